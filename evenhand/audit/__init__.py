@@ -1,0 +1,1 @@
+"""Shortcut probes, linguistics, detectors and the report."""

@@ -1,0 +1,50 @@
+"""The `evenhand` command."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from evenhand import __version__
+from evenhand.schemas.errors import EvenhandError
+
+# Each names a module here, whose `command` imports its work only when it runs.
+COMMANDS = (
+    "demo", "init", "plan", "build", "topics", "audit", "evaluate",
+    "readers", "bayes", "verify", "diff", "trace", "export", "serve",
+)  # fmt: skip
+
+app = typer.Typer(
+    help="Build human-versus-AI text datasets that are matched in length and formatting.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name in COMMANDS:
+    if find_spec(f"evenhand.cli.{name}"):
+        app.command(name)(import_module(f"evenhand.cli.{name}").command)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"evenhand {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_version, help="Show the version."),
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="evenhand")
+    except EvenhandError as error:
+        from evenhand.cli.output import show_error
+
+        show_error(error)
+        sys.exit(error.status)

@@ -1,0 +1,1 @@
+"""What is done to text: normalise, chunk, clean, deduplicate, balance, split."""

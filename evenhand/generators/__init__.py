@@ -1,0 +1,1 @@
+"""Prompts, providers, pacing and the response ledger."""

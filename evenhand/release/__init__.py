@@ -1,0 +1,1 @@
+"""Writing, reading, verifying, comparing and exporting releases."""

@@ -1,0 +1,95 @@
+"""A recipe's `generators` and `budget`."""
+
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, PrivateAttr, model_validator
+
+from evenhand.schemas.settings import Settings
+
+# Names become folders and dataset configs.
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$", max_length=80)]
+
+
+class Price(Settings):
+    """US dollars per million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class Budget(Settings):
+    usd: NonNegativeFloat | None = None
+    """The most that one run may spend."""
+    total_usd: NonNegativeFloat | None = None
+    """The most that all runs of this dataset may spend together."""
+
+
+class Generator(Settings):
+    name: Name
+    """Names the subset."""
+    provider: Literal["openai", "gemini", "local", "recorded"]
+    model: str | None = None
+    """The model's name; for `local`, a Hugging Face name or a folder."""
+    task: Literal["rewrite", "polish", "continue", "mirror", "prompt", "list", "boundary", "mixed"] = (
+        "rewrite"
+    )
+    prompt: str | list[str] | None = None
+    """A template that replaces the task's own, or several wordings, of which each passage draws one."""
+    persona: str | list[str] | None = None
+    """A system message, or several, of which each passage draws one."""
+    decoding: dict[str, float | int | list[float | int]] = {}
+    """temperature, top_p and the like. Lists form a grid, from which each passage draws one point."""
+    max_tokens: PositiveInt | None = None
+    """The longest response. By default it follows the length of each passage."""
+    parameters: dict[str, JsonValue] = {}
+    """Further fields for the request body, sent as they are."""
+    copy_threshold: float | None = Field(None, gt=0, le=1)
+    """The similarity to its source at which a response is a near-copy. The default suits the task."""
+
+    base_url: str | None = None
+    """A server that speaks the provider's protocol."""
+    api_key_env: str | None = None
+    """The environment variable that holds the key. Without it a `base_url` gets no key."""
+    concurrency: PositiveInt | None = None
+    """A ceiling on requests in flight."""
+    batch: bool = False
+    """Use the provider's half-price batch service."""
+    price: Price | None = None
+
+    engine: Literal["auto", "openvino", "transformers"] = "auto"
+    """For `local`."""
+    device: str = "auto"
+    """For `local`: cpu, cuda or mps."""
+
+    column: str | None = None
+    """For `recorded`: the column of AI text beside the human one."""
+    path: str | None = None
+    """For `recorded`: a file of AI texts that have no human partner."""
+    text: str = "text"
+    """For `recorded` with `path`: its text column."""
+    where: dict[str, str | list[str]] = {}
+    """For `recorded`: take only the rows whose columns have these values."""
+
+    _port_matters: bool = PrivateAttr(False)
+
+    @property
+    def endpoint(self) -> str:
+        """Who answers. A local server that comes back on another port is still the same server."""
+        url = urlsplit(self.base_url or "")
+        if url.hostname in ("localhost", "127.0.0.1", "::1") and not self._port_matters:
+            return f"{self.provider} localhost"
+        return f"{self.provider} {url.netloc}{url.path.rstrip('/')}"
+
+    @model_validator(mode="after")
+    def _fits_provider(self) -> Self:
+        if self.provider == "recorded":
+            if bool(self.column) == bool(self.path):
+                raise ValueError("a recorded generator needs either column or path")
+        elif not self.model:
+            raise ValueError(f"a {self.provider} generator needs a model")
+        elif self.column or self.path or self.where:
+            raise ValueError("column, path and where belong to provider: recorded")
+        if self.provider in ("local", "recorded") and (self.base_url or self.api_key_env or self.batch):
+            raise ValueError("base_url, api_key_env and batch belong to the openai and gemini providers")
+        return self

@@ -1,0 +1,1 @@
+"""Files and URLs, read as documents or claims."""
