@@ -1,0 +1,143 @@
+"""Answer requests with a model in this process."""
+
+import re
+from collections.abc import Iterable, Iterator
+from threading import Lock
+from typing import NamedTuple
+
+from evenhand.generators.local.checkpoint import Checkpoint, local_folder, open_checkpoint
+from evenhand.generators.local.prompt import prompt_tokens
+from evenhand.generators.local.reply import Engine, Reply, read_sampling
+from evenhand.schemas.errors import InputError, require_extra
+from evenhand.schemas.generator import Generator
+from evenhand.schemas.records import Request, Response, Status
+
+# A reply is given up when its last _LOOP_TOKENS tokens have come _LOOP_TIMES times.
+_LOOP_TOKENS = 24
+_LOOP_TIMES = 3
+
+
+class Model(NamedTuple):
+    checkpoint: Checkpoint
+    engine: Engine
+
+
+_loaded: dict[tuple[object, ...], Model] = {}
+_loading = Lock()
+
+
+def check(generator: Generator) -> None:
+    """Refuse what cannot work, without downloading or loading the model."""
+    where = f"generator {generator.name}"
+    require_extra("local", f"{where}: a local model", "torch", "transformers")
+    local_folder(generator)
+    read_sampling(generator.name, generator.parameters)
+    for key, values in generator.decoding.items():
+        for value in values if isinstance(values, list) else [values]:
+            read_sampling(generator.name, {key: value})
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", generator.device):
+        raise InputError(f'{where}: unknown device "{generator.device}": use auto, cpu, cuda, cuda:N or mps')
+    if generator.engine == "openvino":
+        require_extra("local", f"{where}: engine openvino", "openvino_genai")
+        if generator.device not in ("auto", "cpu"):
+            raise InputError(f"{where}: engine openvino runs on the CPU: remove either engine or device")
+    if generator.device not in ("auto", "cpu") and generator.device not in _devices():
+        raise InputError(
+            f"{where}: PyTorch finds no {generator.device} device here: use one of {', '.join(_devices())}"
+        )
+
+
+def generate(generator: Generator, requests: Iterable[Request]) -> Iterator[Response]:
+    """Yield each response as it finishes. Requests are taken only as the engine has room for them."""
+    running: set[Reply] = set()
+    model = batch = None
+
+    def step() -> Iterator[Response]:
+        assert model and batch
+        for reply in batch.step():
+            if status := _ending(model.checkpoint, reply):
+                running.remove(reply)
+                batch.remove(reply)
+                words = [token for token in reply.tokens if token not in model.checkpoint.end_tokens]
+                yield _response(model, reply, status, _decode(model.checkpoint, words))
+
+    try:
+        for request in requests:
+            model = model or load(generator)
+            batch = batch or model.engine.batch()
+            prompt = prompt_tokens(model.checkpoint.tokenizer, request.body["messages"])
+            limit = request.body["max_tokens"]
+            if context := model.checkpoint.context:
+                limit = min(limit, context - len(prompt))
+            reply = Reply(request.id, prompt, limit, read_sampling(generator.name, request.body))
+            if limit < 1:
+                fault = f"the prompt has {len(prompt)} tokens, and the model's context holds {context}"
+                yield _response(model, reply, "failed", fault)
+                continue
+            while not batch.has_room(reply):
+                yield from step()
+            batch.add(reply)
+            running.add(reply)
+        while running:
+            yield from step()
+    finally:
+        if batch:
+            for reply in running:
+                batch.remove(reply)
+
+
+def load(generator: Generator) -> Model:
+    """The generator's model. It stays in memory until another is asked for."""
+    check(generator)
+    key = (local_folder(generator) or generator.model, generator.engine, generator.device)
+    with _loading:
+        if key not in _loaded:
+            _loaded.clear()
+            checkpoint = open_checkpoint(generator)
+            _loaded[key] = Model(checkpoint, _start_engine(generator, checkpoint))
+        return _loaded[key]
+
+
+def _start_engine(generator: Generator, checkpoint: Checkpoint) -> Engine:
+    from evenhand.generators.local.portable import PortableEngine
+
+    return PortableEngine(checkpoint, _devices()[0] if generator.device == "auto" else generator.device)
+
+
+def _devices() -> list[str]:
+    """What PyTorch can run on here, fastest first."""
+    import torch
+
+    cards = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    return (["cuda", *cards] if cards else []) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+
+
+def _ending(checkpoint: Checkpoint, reply: Reply) -> Status | None:
+    """How the reply ended, if its latest token ended it."""
+    tokens = reply.tokens
+    if tokens[-1] in checkpoint.end_tokens:
+        return "ok"
+    if len(tokens) >= reply.limit or _loops(tokens):
+        return "truncated"
+    # A model without a chat template has no turn to end, and would always run into the limit.
+    endless = not checkpoint.tokenizer.chat_template
+    if endless and 2 * len(tokens) > reply.limit and "\n" in _decode(checkpoint, tokens[-1:]):
+        return "ok"
+    return None
+
+
+def _loops(tokens: list[int]) -> bool:
+    if len(tokens) % _LOOP_TOKENS:
+        return False
+    tail = tokens[-_LOOP_TOKENS:]
+    return sum(tokens[at : at + _LOOP_TOKENS] == tail for at in range(len(tokens))) >= _LOOP_TIMES
+
+
+def _decode(checkpoint: Checkpoint, tokens: list[int]) -> str:
+    tokenizer = checkpoint.tokenizer
+    return str(tokenizer.decode(tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False))
+
+
+def _response(model: Model, reply: Reply, status: Status, text: str) -> Response:
+    counts = len(reply.prompt), len(reply.tokens)
+    return Response(reply.request_id, status, text, model.checkpoint.name, *counts, 0.0, model.engine.name)

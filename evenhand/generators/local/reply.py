@@ -1,0 +1,63 @@
+"""A reply in the making, and what an engine must do to make it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from evenhand.schemas.errors import InputError
+
+
+class Sampling(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    seed: int = 0
+    temperature: float = Field(0.8, ge=0)
+    top_p: float = Field(0.95, gt=0, le=1)
+    top_k: int = Field(40, ge=0)
+    """0 keeps every token."""
+    repetition_penalty: float = Field(1.1, gt=0)
+    """Counts the prompt's tokens too, which keeps a small model from copying its passage."""
+
+
+def read_sampling(name: str, fields: Mapping[str, Any]) -> Sampling:
+    """The sampling that a request body asks of the generator called `name`."""
+    try:
+        return Sampling(**{k: v for k, v in fields.items() if k not in ("model", "messages", "max_tokens")})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        advice = fault["msg"].lower()
+        if fault["type"] == "extra_forbidden":
+            advice = f"a local model takes only {', '.join(Sampling.model_fields)}"
+        raise InputError(f"generator {name}: {fault['loc'][0]}: {advice}") from None
+
+
+@dataclass(eq=False)
+class Reply:
+    request_id: str
+    prompt: list[int]
+    limit: int
+    sampling: Sampling
+    tokens: list[int] = field(default_factory=list)
+
+
+class Batch(Protocol):
+    """The replies that an engine is working on. The caller decides when each is over."""
+
+    def has_room(self, reply: Reply) -> bool:
+        """Whether `reply` can join now. An empty batch takes any."""
+
+    def add(self, reply: Reply) -> None: ...
+
+    def step(self) -> list[Reply]:
+        """Do one pass through the model, and return the replies that grew by a token."""
+
+    def remove(self, reply: Reply) -> None: ...
+
+
+class Engine(Protocol):
+    name: str
+    """The engine and its quantisation."""
+
+    def batch(self) -> Batch: ...
