@@ -1,0 +1,39 @@
+"""A cheap measure of which sentences in two texts say the same thing."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from operator import or_
+
+_MOST = 512  # stems followed, so that a book costs no more per comparison than a page
+
+
+def shared_stems(first: Sequence[str], second: Sequence[str]) -> tuple[list[int], list[int]]:
+    """For each text, one bit per stem that is in exactly one sentence of either text, accumulated.
+
+    The stems of sentences [i, j) are `masks[j] ^ masks[i]`.
+    """
+    whole = "".join(first)
+    spaced = whole.isascii() or 16 * whole.count(" ") > len(whole)
+    ours, theirs = _homes(first, spaced), _homes(second, spaced)
+    links = [(i, j) for stem in ours.keys() & theirs.keys() if (i := ours[stem]) and (j := theirs[stem])]
+    if len(links) > _MOST:
+        links = sorted(links)[:: len(links) // _MOST + 1]
+    a, b = [0] * (len(first) + 1), [0] * (len(second) + 1)
+    for bit, (i, j) in enumerate(links):
+        a[i] |= 1 << bit
+        b[j] |= 1 << bit
+    return list(accumulate(a, or_)), list(accumulate(b, or_))
+
+
+def _homes(sentences: Sequence[str], spaced: bool) -> dict[str, int]:
+    """Each stem's sentence, from 1, or 0 if it is in several."""
+    homes: dict[str, int] = {}
+    for number, sentence in enumerate(sentences, 1):
+        if spaced:
+            stems = [word[:4] for word in sentence.lower().split() if len(word) > 3]
+        else:  # Chinese, Japanese, Thai
+            stems = [sentence[at : at + 2] for at in range(len(sentence) - 1)]
+        for stem in stems:
+            if homes.setdefault(stem, number) != number:
+                homes[stem] = 0
+    return homes
