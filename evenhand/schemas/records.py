@@ -83,6 +83,31 @@ class Response(NamedTuple):
     raw: str | None = None  # the provider's whole reply
 
 
+class Exchange(NamedTuple):
+    """A row of responses.parquet: a request, its response, and what they were for."""
+
+    request_id: str
+    subset: str
+    status: str  # a Status, or "unanswered" where the retries ran out
+    text: str
+    model: str
+    passage_id: str | None = None
+    topic: int | None = None  # for a list
+    clean_id: str | None = None  # for a paraphrase attack, the row that it rewrites
+    sample: int = 0
+    step: int = 0  # within a task of several steps, or a conversation
+    final: bool = True  # false for a step that only feeds the next
+    wording: int | None = None
+    persona: str | None = None
+    decoding: str | None = None  # JSON
+    request: str | None = None  # the body as sent, as JSON; None for recorded text
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float | None = None
+    engine: str | None = None
+    raw: str | None = None
+
+
 class Rejection(NamedTuple):
     id: str
     subset: str | None

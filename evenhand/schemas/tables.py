@@ -3,9 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 Record = TypeVar("Record")
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 SPLITS = ("train", "validation", "test")
 HUMAN, AI = 0, 1
@@ -44,6 +48,22 @@ PASSAGES = pa.schema(
         pa.field("ends", pa.list_(pa.int32())),
         *_strings("document", "source", "place", "domain", "language", "fields"),
         pa.field("topic", pa.int32()),
+    ]
+)
+RESPONSES = pa.schema(
+    [
+        *_strings("request_id", "subset", "status", "text", "model", "passage_id"),
+        pa.field("topic", pa.int32()),
+        *_strings("clean_id"),
+        pa.field("sample", pa.int32()),
+        pa.field("step", pa.int32()),
+        pa.field("final", pa.bool_()),
+        pa.field("wording", pa.int32()),
+        *_strings("persona", "decoding", "request"),
+        pa.field("input_tokens", pa.int64()),
+        pa.field("output_tokens", pa.int64()),
+        pa.field("usd", pa.float64()),
+        *_strings("engine", "raw"),
     ]
 )
 REJECTED = pa.schema(_strings("id", "subset", "stage", "reason", "text", "detail"))

@@ -1,0 +1,150 @@
+"""The recipe: everything that decides what a dataset holds."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, PositiveInt, PrivateAttr, model_validator
+
+from evenhand.schemas.balance import Balance, Chunk
+from evenhand.schemas.generator import Budget, Generator, Name
+from evenhand.schemas.settings import Settings
+from evenhand.schemas.source import Source
+
+RECIPE_FILE = "data_manifest.yaml"
+ATTRIBUTION = "attribution"
+
+
+class Split(Settings):
+    train: float = Field(0.7, ge=0, le=1)
+    validation: float = Field(0.1, ge=0, le=1)
+    test: float = Field(0.2, ge=0, le=1)
+    by: Literal["auto", "group", "document"] = "auto"
+    """What stays together. `auto` means documents, once there are enough of them."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unnamed_get_nothing(cls, values: Any) -> Any:
+        shares = {"train": 0, "validation": 0, "test": 0}
+        return shares | values if isinstance(values, dict) and shares.keys() & values.keys() else values
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        total = self.train + self.validation + self.test
+        if abs(total - 1) > 0.011:
+            raise ValueError(f"train, validation and test add up to {total:g}, not 1")
+        return self
+
+
+class HoldOut(Settings):
+    """What appears in the test split alone."""
+
+    generators: list[str] = []
+    domains: list[str] = []
+    documents: list[str] = []
+
+
+class Withdrawal(Settings):
+    row: str | None = None
+    """A row's id. A human row takes with it all that was generated from its passage."""
+    document: str | None = None
+    """A document's name, as in the `document` column, or a source file's."""
+    reason: str = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if bool(self.row) == bool(self.document):
+            raise ValueError("give either row or document")
+        return self
+
+
+class Robustness(Settings):
+    attacks: list[str] = Field(min_length=1)
+    """Perturbations of the test split, each published as a further subset."""
+    paraphraser: str | None = None
+    """The generator that does the `paraphrase` attack."""
+
+
+class Recipe(Settings):
+    name: Name
+    """Names the dataset's folder."""
+    kind: Literal["corpus", "claims"] = "corpus"
+    output: str = "datasets"
+    """A folder relative to the recipe, or an fsspec URL."""
+    seed: int = 0
+    sources: list[Source] = Field(min_length=1)
+    chunk: Chunk | Literal["none"] = Chunk()
+    """`none` keeps each row whole, and is the default for claims and for recorded pairs."""
+    pairs: PositiveInt | None = None
+    """Pairs to deliver per generator, topped up as needed. By default each passage gets one try."""
+    generators: list[Generator] = []
+    balance: Balance = Balance()
+    budget: Budget | None = None
+    split: Split = Split()
+    hold_out: HoldOut = HoldOut()
+    attribution: bool = False
+    """Add a subset with one human text and one per generator for each passage."""
+    robustness: Robustness | None = None
+    withdraw: list[Withdrawal] = []
+    restricted: bool = False
+    """Mark the release as not for open publication. The default for claims."""
+
+    _path: Path = PrivateAttr(Path(RECIPE_FILE))
+
+    @property
+    def folder(self) -> Path:
+        return self._path.parent
+
+    @property
+    def file_name(self) -> str:
+        return self._path.name
+
+    @property
+    def chunking(self) -> Chunk | None:
+        return None if self.chunk == "none" else self.chunk
+
+    def generator(self, name: str) -> Generator:
+        return next(generator for generator in self.generators if generator.name == name)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_that_depend(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        values = {key: value for key, value in values.items() if value is not None or key == "chunk"}
+        if values.get("chunk", "") in (None, False, "None"):
+            values["chunk"] = "none"
+        generators = values.get("generators")
+        if isinstance(generators, list) and any(
+            isinstance(each, dict) and each.get("column") for each in generators
+        ):
+            values.setdefault("chunk", "none")
+        return {"chunk": "none", "restricted": True} | values if values.get("kind") == "claims" else values
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        names = [generator.name for generator in self.generators]
+        subsets = names + [ATTRIBUTION] * self.attribution
+        if self.robustness:
+            subsets += [f"{name}-{attack}" for name in names for attack in self.robustness.attacks]
+        folded = [subset.lower() for subset in subsets]  # some file systems ignore case
+        if repeated := [subset for subset in subsets if folded.count(subset.lower()) > 1]:
+            raise ValueError(f'two subsets would be named "{repeated[0]}": give each generator its own name')
+        paraphraser = self.robustness.paraphraser if self.robustness else None
+        for name in filter(None, [*self.hold_out.generators, paraphraser]):
+            if name not in names:
+                raise ValueError(f'no generator is named "{name}"; there are {", ".join(names)}')
+        if self.attribution and len(names) < 2:
+            raise ValueError("attribution needs two or more generators")
+        for index, generator in enumerate(self.generators):
+            if generator.column and self.chunking:
+                raise ValueError(
+                    f'generators[{index}]: a recorded column pairs whole rows: set "chunk: none"'
+                )
+            if generator.task == "list" and self.kind != "claims":
+                raise ValueError(f'generators[{index}]: "task: list" needs "kind: claims"')
+            generator._port_matters = any(
+                (other.model, other.endpoint) == (generator.model, generator.endpoint)
+                and other.base_url != generator.base_url
+                for other in self.generators[:index]
+            )
+        return self
