@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evenhand.curation.similarity import shingles
+from evenhand.curation.words import Hashes, among
 
 SAME_EDITION = 0.7  # the share of a document's five-word runs that the kept one has too
 
@@ -17,15 +17,13 @@ _FORMULA = 16  # a run that this many kept documents share points to none of the
 _CANDIDATES = 8
 
 
-def sketch(text_parts: Iterable[str]) -> NDArray[np.uint64]:
+def sketch(text_parts: Iterable[str]) -> Hashes:
     """The number of distinct five-word runs in a document, then the 256 smallest of their hashes."""
     runs = shingles(" ".join(text_parts))
     return np.append(np.uint64(len(runs)), runs[:_SAMPLE])
 
 
-def other_editions(
-    sketches: Mapping[str, NDArray[np.uint64]], prefer: Collection[str] = ()
-) -> dict[str, str]:
+def other_editions(sketches: Mapping[str, Hashes], prefer: Collection[str] = ()) -> dict[str, str]:
     """Map each document whose text a kept document already has to that one.
 
     Documents in `prefer` are kept first, then the fuller, then by name. A document that adds much to a
@@ -39,14 +37,12 @@ def other_editions(
     everything = np.concatenate([sketches[name][1:] for name in names])
     everything.sort()
     repeated = everything[1:][everything[1:] == everything[:-1]]
-    if not len(repeated):
-        return {}
 
     holders: defaultdict[int, list[str]] = defaultdict(list)
     editions = {}
     for name in names:
         sample = sketches[name][1:]
-        runs = sample[repeated.take(np.searchsorted(repeated, sample), mode="clip") == sample].tolist()
+        runs = sample[among(repeated, sample)].tolist()
         if len(runs) < SAME_EDITION * _LEAST_EVIDENCE:
             continue
         votes = Counter(holder for run in runs if len(holders[run]) < _FORMULA for holder in holders[run])
@@ -60,7 +56,7 @@ def other_editions(
     return editions
 
 
-def _is_within(sample: NDArray[np.uint64], other: NDArray[np.uint64]) -> bool:
+def _is_within(sample: Hashes, other: Hashes) -> bool:
     if len(other) == _SAMPLE:
         # The other sample says nothing about hashes above its last.
         sample = sample[sample <= other[-1]]
