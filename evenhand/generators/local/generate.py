@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from evenhand.generators.local.checkpoint import Checkpoint, local_folder, open_checkpoint
+from evenhand.generators.local.checkpoint import Checkpoint, local_folder, open_checkpoint, reading
 from evenhand.generators.local.prompt import prompt_tokens
 from evenhand.generators.local.reply import Engine, Reply, read_sampling
+from evenhand.generators.local.sample import sample
 from evenhand.schemas.errors import InputError, require_extra
 from evenhand.schemas.generator import Generator
 from evenhand.schemas.records import Request, Response, Status
 
+_FAMILY = ("llama", "mistral", "qwen2", "qwen3")
 # A reply is given up when its last _LOOP_TOKENS tokens have come _LOOP_TIMES times.
 _LOOP_TOKENS = 24
 _LOOP_TIMES = 3
@@ -37,10 +40,10 @@ def check(generator: Generator) -> None:
             read_sampling(generator.name, {key: value})
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", generator.device):
         raise InputError(f'{where}: unknown device "{generator.device}": use auto, cpu, cuda, cuda:N or mps')
-    if generator.engine == "openvino":
-        require_extra("local", f"{where}: engine openvino", "openvino_genai")
+    if generator.engine == "onnx":
+        require_extra("local", f"{where}: engine onnx", "onnx", "onnxruntime")
         if generator.device not in ("auto", "cpu"):
-            raise InputError(f"{where}: engine openvino runs on the CPU: remove either engine or device")
+            raise InputError(f"{where}: engine onnx runs on the CPU: remove either engine or device")
     if generator.device not in ("auto", "cpu") and generator.device not in _devices():
         raise InputError(
             f"{where}: PyTorch finds no {generator.device} device here: use one of {', '.join(_devices())}"
@@ -54,7 +57,8 @@ def generate(generator: Generator, requests: Iterable[Request]) -> Iterator[Resp
 
     def step() -> Iterator[Response]:
         assert model and batch
-        for reply in batch.step():
+        for reply, logits in batch.step():
+            reply.tokens.append(sample(reply, logits))
             if status := _ending(model.checkpoint, reply):
                 running.remove(reply)
                 batch.remove(reply)
@@ -99,9 +103,41 @@ def load(generator: Generator) -> Model:
 
 
 def _start_engine(generator: Generator, checkpoint: Checkpoint) -> Engine:
+    device = _devices()[0] if generator.device == "auto" else generator.device
+    convertible = _convertible(checkpoint.config)
+    if generator.engine == "onnx" and not convertible:
+        raise InputError(
+            f"generator {generator.name}: engine onnx cannot run {checkpoint.name}, since it takes only plain "
+            f"{', '.join(_FAMILY)} models: use engine auto"
+        )
+    suits = convertible and device == "cpu" and find_spec("onnx") and find_spec("onnxruntime")
+    if generator.engine == "onnx" or (generator.engine == "auto" and suits):
+        import torch
+
+        from evenhand.generators.local.convert import converted
+        from evenhand.generators.local.fast import FastEngine
+
+        with reading(checkpoint.name):
+            return FastEngine(converted(checkpoint), torch.get_num_threads())
+
     from evenhand.generators.local.portable import PortableEngine
 
-    return PortableEngine(checkpoint, _devices()[0] if generator.device == "auto" else generator.device)
+    return PortableEngine(checkpoint, device)
+
+
+def _convertible(config: Any) -> bool:
+    """Whether the graph in convert.py computes what this model does."""
+    if config.model_type not in _FAMILY:
+        return False
+    head = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    return (
+        config.hidden_act == "silu"
+        and config.rope_parameters["rope_type"] in ("default", "linear", "llama3", "yarn")
+        and config.rope_parameters.get("partial_rotary_factor", 1) == 1
+        and not getattr(config, "sliding_window", None)
+        and not getattr(config, "quantization_config", None)
+        and head % 16 == config.hidden_size % 2 == config.intermediate_size % 2 == 0
+    )
 
 
 def _devices() -> list[str]:

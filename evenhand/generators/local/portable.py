@@ -1,13 +1,12 @@
 """The engine for any causal model that transformers can load, on CPU, CUDA or MPS."""
 
 from inspect import signature
-from random import Random
 from typing import Any
 
 import torch
 
 from evenhand.generators.local.checkpoint import Checkpoint, load_weights, reading
-from evenhand.generators.local.reply import Reply, Sampling
+from evenhand.generators.local.reply import Logits, Reply
 from evenhand.schemas.errors import InputError
 
 _ROWS = 32
@@ -46,25 +45,25 @@ class PaddedBatch:
     def __init__(self, model: Any) -> None:
         self._model = model
         self._accepted = signature(model.forward).parameters
-        self._draws: dict[Reply, Random] = {}
+        self._replies: list[Reply] = []
         self._rows: list[Reply] = []
         self._cache: Any = None
 
     def has_room(self, reply: Reply) -> bool:
-        replies = [*self._draws, reply]
+        replies = [*self._replies, reply]
         width = max(len(each.prompt) for each in replies) + max(each.limit for each in replies)
         fits = len(replies) <= _ROWS and len(replies) * width <= _TOKENS
-        return not self._draws or (fits and not self._rows)
+        return not self._replies or (fits and not self._rows)
 
     def add(self, reply: Reply) -> None:
-        self._draws[reply] = Random(reply.sampling.seed)
+        self._replies.append(reply)
 
     def remove(self, reply: Reply) -> None:
-        del self._draws[reply]
-        if not self._draws:
+        self._replies.remove(reply)
+        if not self._replies:
             self._rows, self._cache = [], None
 
-    def step(self) -> list[Reply]:
+    def step(self) -> list[tuple[Reply, Logits]]:
         with torch.inference_mode():
             tokens = self._advance() if self._rows else self._start()
             inputs = {
@@ -76,52 +75,23 @@ class PaddedBatch:
                 "logits_to_keep": 1,
             }
             output = self._model(**{key: value for key, value in inputs.items() if key in self._accepted})
-            self._cache = output.cache
-            logits = output.logits[:, -1].float()
-            if not self._rows[0].tokens:
-                self._seen = torch.zeros_like(logits, dtype=torch.bool)
-                for row, reply in enumerate(self._rows):
-                    self._seen[row, reply.prompt] = True
-            draws = [self._draws[reply].random() for reply in self._rows]
-            chosen = sample(logits, self._seen, [reply.sampling for reply in self._rows], draws)
-            self._seen.scatter_(1, chosen, True)
-        for reply, token in zip(self._rows, chosen[:, 0].tolist(), strict=True):
-            reply.tokens.append(token)
-        return list(self._rows)
+        self._cache = output.cache
+        return list(zip(self._rows, output.logits[:, -1].float().cpu().numpy(), strict=True))
 
     def _start(self) -> Any:
-        self._rows = list(self._draws)
+        self._rows = list(self._replies)
         width = max(len(reply.prompt) for reply in self._rows)
         pads = [[0] * (width - len(reply.prompt)) for reply in self._rows]
         self._mask = self._tensor([pad + [1] * (width - len(pad)) for pad in pads])
         return self._tensor([pad + reply.prompt for pad, reply in zip(pads, self._rows, strict=True)])
 
     def _advance(self) -> Any:
-        if len(self._draws) < len(self._rows):
-            kept = self._tensor([row for row, reply in enumerate(self._rows) if reply in self._draws])
+        if len(self._replies) < len(self._rows):
+            kept = self._tensor([row for row, reply in enumerate(self._rows) if reply in self._replies])
             self._cache.reorder_cache(kept)
-            self._mask, self._seen, self._rows = self._mask[kept], self._seen[kept], list(self._draws)
+            self._mask, self._rows = self._mask[kept], list(self._replies)
         self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
         return self._tensor([reply.tokens[-1:] for reply in self._rows])
 
     def _tensor(self, values: list[Any]) -> Any:
         return torch.tensor(values, device=self._model.device)
-
-
-def sample(logits: Any, seen: Any, samplings: list[Sampling], draws: list[float]) -> Any:
-    """One token for each row, fixed by that row's own settings and uniform draw."""
-
-    def column(values: list[float]) -> Any:
-        return torch.tensor(values, dtype=torch.float32, device=logits.device)[:, None]
-
-    penalty = column([each.repetition_penalty for each in samplings])
-    logits = torch.where(seen, torch.where(logits > 0, logits / penalty, logits * penalty), logits)
-    size = logits.shape[1]
-    counts = [min(each.top_k or size, size) if each.temperature else 1 for each in samplings]
-    best, tokens = logits.topk(max(counts))
-    ranks = torch.arange(max(counts), device=logits.device)
-    best = (best - best[:, :1]) / column([max(each.temperature, 1e-6) for each in samplings])
-    chances = best.masked_fill(ranks >= column([*counts]), -torch.inf).softmax(1)
-    chances *= chances.cumsum(1) - chances < column([each.top_p for each in samplings])
-    totals = chances.cumsum(1)
-    return tokens.gather(1, (totals < column(draws) * totals[:, -1:]).sum(1, keepdim=True))

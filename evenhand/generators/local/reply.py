@@ -4,9 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evenhand.schemas.errors import InputError
+
+Logits = NDArray[np.float32]
 
 
 class Sampling(BaseModel):
@@ -50,8 +54,8 @@ class Batch(Protocol):
 
     def add(self, reply: Reply) -> None: ...
 
-    def step(self) -> list[Reply]:
-        """Do one pass through the model, and return the replies that grew by a token."""
+    def step(self) -> list[tuple[Reply, Logits]]:
+        """One pass through the model. The caller adds a token to each reply that comes back."""
 
     def remove(self, reply: Reply) -> None: ...
 
