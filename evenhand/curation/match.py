@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.audit.lengths import compare_lengths
+from evenhand.audit.lengths import MIN_PAIRS, RELEASE_LIMITS, compare_lengths
 
 Integers = NDArray[np.int64]
 
 # Inside the gate's 0.02 and 0.05, because the pairs may still be sampled.
 _AUC, _KS = 0.015, 0.04
+_CHANCE = 0.1  # the p above which a large KS is noise, and not worth losing cut pairs over
 # The shares of the tolerance that are tried in turn.
 _STEPS = (1, 0.8, 0.6, 0.45, 0.3, 0.2, 0.1, 0.05, 0)
 
@@ -65,7 +66,7 @@ def match(
     alike = human_strata[parents] == ai_strata[children]
     parents, children = parents[alike], children[alike]
     before = [np.asarray(lengths, np.int64) for lengths in paired or ((), ())]
-    inherited = _lean(*before)
+    old_lean, old_ks = map(abs, _lean(*before))
 
     # The steps reached by the tolerance for AI texts that are shorter, and longer, than their partners.
     under = over = 0
@@ -81,8 +82,11 @@ def match(
         lean, ks = _lean(np.append(before[0], human_lengths[human]), np.append(before[1], ai_lengths[ai]))
         # Either statistic moves by 1/n with each pair, so a few pairs can never be closer than that.
         grain = 1 / max(1, len(before[0]) + len(ai))
-        leans = abs(lean) > max(_AUC, grain, abs(inherited[0]))
-        if not (shorter or longer) or not (leans or ks > max(_KS, 2 * grain, inherited[1])):
+        # What the subset's own pairs brought is not held against the new ones.
+        share = len(before[0]) * grain
+        leans = abs(lean) > max(_AUC, grain, min(old_lean, RELEASE_LIMITS.auc), share * old_lean)
+        spreads = ks > max(_KS, 2 * grain, min(old_ks, RELEASE_LIMITS.ks), share * old_ks)
+        if not (shorter or longer) or not (leans or spreads):
             order = np.argsort(ai)
             return Matching(human[order], ai[order], max(shorter, longer))
         # Gaps against the lean do no harm, so they keep their tolerance for as long as possible.
@@ -92,6 +96,35 @@ def match(
             under += 1
         else:
             under, over = under + (shorter > 0), over + (longer > 0)
+
+
+def level(
+    human_lengths: Integers, ai_lengths: Integers, *, paired: tuple[Integers, Integers] | None = None
+) -> NDArray[np.bool_]:
+    """Which cut pairs to keep: all, unless together they fail the length check. The rest go to `match`.
+
+    That takes passages of nearly one length and responses that follow them sentence by sentence, always a few
+    percent longer or always shorter. The widest gaps go first. `paired` is as for `match`.
+    """
+    human, ai = np.asarray(human_lengths, np.int64), np.asarray(ai_lengths, np.int64)
+    before = [np.asarray(lengths, np.int64) for lengths in paired or ((), ())]
+    gaps = (ai - human) / np.maximum(np.maximum(human, ai), 1)
+    keep = np.ones(len(human), bool)
+    while len(before[0]) + keep.sum() >= MIN_PAIRS:
+        check = compare_lengths(np.append(before[0], human[keep]), np.append(before[1], ai[keep]))
+        lean = check.auc - 0.5
+        # Once some must go, enough go to leave the margin that `match` leaves.
+        if keep.all():
+            if abs(lean) <= RELEASE_LIMITS.auc and not check.blocks:
+                break
+        elif abs(lean) <= _AUC and (check.ks <= _KS or check.p > _CHANCE):
+            break
+        harm = keep * (gaps * np.sign(lean) if abs(lean) > _AUC / 2 else np.abs(gaps))
+        worst = np.argsort(-harm, kind="stable")[: len(human) // 50 + 1]
+        if not (harm[worst] > 0).any():
+            break
+        keep[worst[harm[worst] > 0]] = False
+    return keep
 
 
 def _lean(human: Integers, ai: Integers) -> tuple[float, float]:

@@ -1,9 +1,12 @@
 """A cheap measure of which sentences in two texts say the same thing."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 from operator import or_
 
+_STEM = re.compile(r" ([^ ]{4})")
+_CHARACTER_PAIR = re.compile(r"(?=(..))")  # for Chinese, Japanese and Thai
 _MOST = 512  # stems followed, so that a book costs no more per comparison than a page
 
 
@@ -13,11 +16,11 @@ def shared_stems(first: Sequence[str], second: Sequence[str]) -> tuple[list[int]
     The stems of sentences [i, j) are `masks[j] ^ masks[i]`.
     """
     whole = "".join(first)
-    spaced = whole.isascii() or 16 * whole.count(" ") > len(whole)
-    ours, theirs = _homes(first, spaced), _homes(second, spaced)
-    links = [(i, j) for stem in ours.keys() & theirs.keys() if (i := ours[stem]) and (j := theirs[stem])]
+    pattern = _STEM if whole.isascii() or 16 * whole.count(" ") > len(whole) else _CHARACTER_PAIR
+    ours, theirs = _homes(first, pattern), _homes(second, pattern)
+    links = [(i, j) for stem, i in ours.items() if i and (j := theirs.get(stem))]
     if len(links) > _MOST:
-        links = sorted(links)[:: len(links) // _MOST + 1]
+        links = links[:: len(links) // _MOST + 1]
     a, b = [0] * (len(first) + 1), [0] * (len(second) + 1)
     for bit, (i, j) in enumerate(links):
         a[i] |= 1 << bit
@@ -25,15 +28,11 @@ def shared_stems(first: Sequence[str], second: Sequence[str]) -> tuple[list[int]
     return list(accumulate(a, or_)), list(accumulate(b, or_))
 
 
-def _homes(sentences: Sequence[str], spaced: bool) -> dict[str, int]:
+def _homes(sentences: Sequence[str], pattern: re.Pattern[str]) -> dict[str, int]:
     """Each stem's sentence, from 1, or 0 if it is in several."""
     homes: dict[str, int] = {}
     for number, sentence in enumerate(sentences, 1):
-        if spaced:
-            stems = [word[:4] for word in sentence.lower().split() if len(word) > 3]
-        else:  # Chinese, Japanese, Thai
-            stems = [sentence[at : at + 2] for at in range(len(sentence) - 1)]
-        for stem in stems:
+        for stem in pattern.findall(" " + sentence.lower()):
             if homes.setdefault(stem, number) != number:
                 homes[stem] = 0
     return homes
