@@ -152,19 +152,6 @@ class Ledger:
         """US dollars over all runs. An attempt whose answer never arrived counts at the most it can cost."""
         return abs(round(float(self._select("SELECT answered + unanswered FROM spending")[0][0]), 12))
 
-    def forget(self, ids: Iterable[str]) -> None:
-        """Erase these responses from the file itself. What they cost stays counted."""
-        rows = [(request_id,) for request_id in ids]
-        with self.transaction():
-            erased = sum(
-                self._db.executemany(f"DELETE FROM {table} WHERE id = ?", rows).rowcount
-                for table in ("responses", "set_aside")
-            )
-        if erased:
-            with self._guarded():
-                # Deleted text lingers in free pages and in the write-ahead log.
-                self._db.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
-
     def served(self, origin: str) -> str | None:
         """The model that first answered for `origin`, which is an endpoint and the name of a model."""
         rows = self._select("SELECT model FROM served WHERE origin = ?", origin)

@@ -25,6 +25,10 @@ class Stopped(EvenhandError):
     status = 3
 
 
+class BudgetSpent(Stopped):
+    """The next request could take spending past the budget."""
+
+
 def require_extra(extra: str, feature: str, *modules: str) -> None:
     """Name the install command if one of `modules` is absent. Imports nothing."""
     if not all(find_spec(module) for module in modules):

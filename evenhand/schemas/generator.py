@@ -1,18 +1,29 @@
 """A recipe's `generators` and `budget`."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, NonNegativeFloat, PositiveInt, PrivateAttr, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    NonNegativeFloat,
+    PositiveInt,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
 
 from evenhand.schemas.settings import Settings
+
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Names become folders and dataset configs.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$", max_length=80)]
 
 
 class Price(Settings):
-    """US dollars per million tokens."""
+    """US dollars per million tokens at the standard rate, which `batch` halves."""
 
     input: NonNegativeFloat
     output: NonNegativeFloat
@@ -42,8 +53,12 @@ class Generator(Settings):
     """temperature, top_p and the like. Lists form a grid, from which each passage draws one point."""
     max_tokens: PositiveInt | None = None
     """The longest response. By default it follows the length of each passage."""
+    context: PositiveInt = 4096
+    """For the `list` task: the tokens that one conversation may fill."""
+    tries: PositiveInt | None = None
+    """The most responses asked for one passage when topping up."""
     parameters: dict[str, JsonValue] = {}
-    """Further fields for the request body, sent as they are."""
+    """Further fields for the request body, sent as they are. A null takes a field out."""
     copy_threshold: float | None = Field(None, gt=0, le=1)
     """The similarity to its source at which a response is a near-copy. The default suits the task."""
 
@@ -56,6 +71,8 @@ class Generator(Settings):
     batch: bool = False
     """Use the provider's half-price batch service."""
     price: Price | None = None
+    also_accept: list[str] = []
+    """Served models whose responses may be mixed with those of the model that answered first."""
 
     engine: Literal["auto", "openvino", "transformers"] = "auto"
     """For `local`."""
@@ -72,14 +89,40 @@ class Generator(Settings):
     """For `recorded`: take only the rows whose columns have these values."""
 
     _port_matters: bool = PrivateAttr(False)
+    _model_folder: Path | None = PrivateAttr(None)
+
+    @property
+    def model_folder(self) -> Path | None:
+        """For `local`: where the model is, if `model` names a folder."""
+        return self._model_folder
 
     @property
     def endpoint(self) -> str:
         """Who answers. A local server that comes back on another port is still the same server."""
         url = urlsplit(self.base_url or "")
-        if url.hostname in ("localhost", "127.0.0.1", "::1") and not self._port_matters:
+        if url.hostname in LOOPBACK and not self._port_matters:
             return f"{self.provider} localhost"
         return f"{self.provider} {url.netloc}{url.path.rstrip('/')}"
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_address(cls, value: str | None) -> str | None:
+        if value is None:
+            return None
+        url = urlsplit(value.strip())
+        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+            raise ValueError("give an address such as http://localhost:8000/v1")
+        # The recipe is copied into every release.
+        if "@" in url.netloc or url.query or url.fragment:
+            raise ValueError("leave out the password or query, and name a key with api_key_env")
+        return value.strip().removesuffix("/chat/completions")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_variable(cls, value: str | None) -> str | None:
+        if value is not None and not value.isidentifier():
+            raise ValueError("give the name of an environment variable, not the key itself")
+        return value
 
     @model_validator(mode="after")
     def _fits_provider(self) -> Self:

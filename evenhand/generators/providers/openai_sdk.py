@@ -1,0 +1,142 @@
+"""Requests and batch jobs through the `openai` SDK."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import httpx2
+import openai
+
+from evenhand.generators.providers import Body, Fault, JobState, Reply, transport
+from evenhand.generators.providers.openai import fault
+from evenhand.schemas.generator import Generator
+from evenhand.schemas.records import Request
+
+
+def _options(generator: Generator, key: str | None) -> dict[str, Any]:
+    # The SDK reads the usual key from the environment unless it is given another.
+    return {"api_key": key or "none", "base_url": generator.base_url, "max_retries": 0}
+
+
+def _withheld(generator: Generator, key: str | None) -> set[str]:
+    """The headers that the SDK takes from the environment are meant for OpenAI alone."""
+    if not generator.base_url:
+        return set()
+    custom = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    names = {
+        "openai-organization",
+        "openai-project",
+        *(line.split(":")[0].strip().lower() for line in custom),
+    }
+    return names - {"authorization"} if key else names | {"authorization"}
+
+
+def _reply(response: httpx2.Response) -> Reply:
+    return Reply(
+        response.status_code, response.content.decode(errors="replace"), dict(response.headers.items())
+    )
+
+
+def _authorization(generator: Generator, key: str | None) -> dict[str, str] | None:
+    """Given outright, it also displaces one in OPENAI_CUSTOM_HEADERS."""
+    return {"Authorization": f"Bearer {key}"} if key and generator.base_url else None
+
+
+class OpenAIClient:
+    def __init__(self, generator: Generator, key: str | None) -> None:
+        self._sdk = openai.AsyncOpenAI(
+            **_options(generator, key),
+            default_headers=_authorization(generator, key),
+            http_client=transport.FastClient(_withheld(generator, key)),
+        )
+        self._url = str(self._sdk.base_url.join("chat/completions"))
+
+    async def send(self, body: Body) -> Reply:
+        # `chat.completions.create` would walk the body's annotations and build models of the reply.
+        try:
+            return _reply(await self._sdk.post(self._url, body=body, cast_to=httpx2.Response))
+        except openai.APIStatusError as error:
+            return _reply(error.response)
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+
+@contextmanager
+def _faults() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as error:
+        raise fault(_reply(error.response)) from None
+    except openai.APIConnectionError as error:
+        raise transport.connection_fault(error.__cause__ or error) from None
+    except (ValueError, AttributeError):
+        raise Fault("lost", "the reply is not in the format of the batch service") from None
+
+
+class OpenAIBatches:
+    max_requests = 50_000
+    max_bytes = 190_000_000
+
+    def __init__(self, generator: Generator, key: str | None) -> None:
+        self._sdk = openai.OpenAI(
+            **_options(generator, key),
+            default_headers=_authorization(generator, key),
+            http_client=transport.plain_client(generator.base_url, _withheld(generator, key)),
+        )
+
+    def line(self, request: Request) -> Body:
+        return {
+            "custom_id": request.id,
+            "method": "POST",
+            "url": "/v1/chat/completions",
+            "body": request.body,
+        }
+
+    @_faults()
+    def upload(self, lines: bytes) -> str:
+        return self._sdk.files.create(file=("requests.jsonl", lines), purpose="batch").id
+
+    @_faults()
+    def create(self, file: str, label: str) -> str:
+        return self._sdk.batches.create(
+            input_file_id=file,
+            endpoint="/v1/chat/completions",
+            completion_window="24h",
+            metadata={"label": label},
+        ).id
+
+    @_faults()
+    def find(self, file: str, label: str) -> str | None:
+        newest = islice(self._sdk.batches.list(limit=100), 10_000)
+        return next((job.id for job in newest if job.input_file_id == file), None)
+
+    @_faults()
+    def state(self, job: str) -> JobState:
+        found = self._sdk.batches.retrieve(job)
+        files = [file for file in (found.output_file_id, found.error_file_id) if file]
+        if found.status != "failed":
+            return JobState(found.status in ("completed", "expired", "cancelled"), files)
+        errors = (found.errors and found.errors.data) or []
+        message = "; ".join(f"{error.message} ({error.code})" for error in errors[:3]) or "no reason given"
+        if any(error.code == "token_limit_exceeded" for error in errors):
+            return JobState(True, files, Fault("limit", message))
+        kind = fault(Reply(400, message)).kind
+        return JobState(True, files, Fault("quota" if kind == "quota" else "setup", message))
+
+    @_faults()
+    def download(self, file: str) -> Iterable[str]:
+        return self._sdk.files.content(file).content.decode(errors="replace").split("\n")
+
+    def replies(self, line: Body) -> Iterator[tuple[str, Reply]]:
+        if response := line.get("response"):
+            yield line["custom_id"], Reply(response["status_code"], json.dumps(response["body"]))
+        elif line["error"]["code"] not in ("batch_expired", "batch_cancelled"):
+            passing = line["error"]["code"] in ("server_error", "request_timeout", "rate_limit_exceeded")
+            yield line["custom_id"], Reply(500 if passing else 400, json.dumps(line))
+
+    def close(self) -> None:
+        self._sdk.close()
