@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import PositiveInt, StrictBool, model_validator
 
 from evenhand.schemas.settings import Settings
 
@@ -24,7 +24,7 @@ class Source(Settings):
     """For tables, the column that holds the text."""
     document: str | None = None
     """For tables, a column that names each row's document. Without it each row is its own."""
-    where: dict[str, str | bool | list[str | bool]] = {}
+    where: dict[str, StrictBool | str | list[StrictBool | str]] = {}
     """For tables, read only the rows whose columns have these values, in any letter case."""
     domain: str = "general"
     language: str | None = None

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 from evenhand.schemas.records import Section
 from evenhand.sources.blocks import Block, Book
@@ -29,7 +29,10 @@ _IMPRINT = re.compile(
     r"\bisbn\b|tous\s+droits|alle\s+rechte|^\W{0,2}(?:translated|illustrated|edited)\s+(?:by|from)|^\W{0,2}author\s+of",
     re.IGNORECASE,
 )
-_DEDICATION = re.compile(r"\W{0,2}(?:to|for|dedicated|dedication|in memory|by|à|für)\b", re.IGNORECASE)
+_DEDICATION = re.compile(
+    r"\W{0,2}(?:(?:to|for) (?:my [^.]{1,120}\.?$|the memory)|(?:\w+ )?dedicated\b|in (?:loving )?memory|by [^.]{1,60}$)",
+    re.IGNORECASE,
+)
 _PAGE_NUMBER = re.compile(r"(?: {2}|\.\.|\. \.) ?_?\d{1,4}_?$")
 _LONG = 160
 
@@ -47,42 +50,45 @@ def chapters(book: Book) -> tuple[str, list[Section]]:
 
 
 def _with_headings(blocks: list[Block], marked_up: bool, typeset: bool) -> list[Block]:
+    if len(blocks) == 1 and not typeset and not is_break(blocks[0].text):
+        return blocks  # one short line is a text, and not the heading of nothing
     usual_gap = Counter(block.gap for block in blocks).most_common(1)[0][0] if blocks else 1
+
+    def by_layout(above: Block | None, block: Block, below: Block | None) -> bool:
+        text = block.text
+        if not above:
+            return is_heading(text, set_apart=True)
+        numbered = above.kind == "heading" and is_division(above.text) and len(above.text.split()) <= 2
+        if numbered and (text.isupper() or (below and below.gap > usual_gap and is_titled(text))):
+            return True
+        if above.text.endswith((":", "：", "︰", "—", "--")):
+            return is_heading(text, set_apart=False)
+        # Project Gutenberg spaces its headings out, except in Chinese. Elsewhere a bare line will do.
+        bare = (not typeset or width(text) > len(text)) and is_closed(above.text) and not is_closed(text)
+        return is_heading(text, bare or block.gap > usual_gap or above.kind == "heading")
+
     result: list[Block] = []
-    for block in blocks:
+    for block, below in zip_longest(blocks, blocks[1:]):
         if block.kind == "paragraph" and len(block.text) <= MAX_HEADING:
+            # Converters often give a chapter's heading as a styled paragraph, so wording counts in markup too.
             above = result[-1] if result else None
-            if marked_up:
-                # Converters often give a chapter's heading as a styled paragraph.
-                found = is_division(block.text)
-            elif not above or block.gap > usual_gap or above.kind == "heading":
-                found = is_heading(block.text, not above or not above.text.endswith(":"))
-            else:
-                # Where no one spaced the headings out, a bare line between two whole paragraphs is one.
-                found = is_heading(
-                    block.text,
-                    not typeset
-                    and is_closed(above.text)
-                    and above.text[-1] not in ":—-"
-                    and not is_closed(block.text),
-                )
-            if found or is_break(block.text):
+            if is_break(block.text) or (
+                is_division(block.text) if marked_up else by_layout(above, block, below)
+            ):
                 block = block._replace(kind="heading")
         result.append(block)
-    # A file that is one short line holds a text, and not the heading of nothing.
-    return (
-        result
-        if marked_up or typeset or len(blocks) > 1 or is_break(blocks[0].text if blocks else "")
-        else blocks
-    )
+    return result
 
 
 def _is_listing(text: str) -> bool:
-    lines = text.split("\n", 200)[:200]
-    entries = sum(
-        len(line) < MAX_HEADING and bool(_PAGE_NUMBER.search(line) or is_division(line)) for line in lines
-    )
-    return len(lines) > 1 and entries >= max(2, len(lines) / 2)
+    lines = [line for line in text[:20_000].split("\n") if len(line) < MAX_HEADING]
+    entries = sum(bool(_PAGE_NUMBER.search(line) or is_division(line)) for line in lines)
+    return entries >= max(2, text.count("\n", 0, 20_000) / 2)
+
+
+def _is_display(text: str) -> bool:
+    """A line of a title page, or a dedication."""
+    return not is_sentence(text) if is_titled(text[:1000]) else bool(_DEDICATION.match(text))
 
 
 def _is_long_prose(text: str) -> bool:
@@ -133,14 +139,11 @@ def _story_start(blocks: list[Block]) -> int:
             after = next(
                 (other for other in blocks[index + 1 : index + 4] if other.kind == "paragraph"), None
             )
-            if after and is_story(after) and not is_titled(after.text[:1000]):
+            if after and is_story(after) and not _is_display(after.text):
                 return index
     # With no chapter heading to go by, the story starts with the run of sentences round its first long one.
     start = first
-    while start and is_story(block := blocks[start - 1]):
-        text = block.text
-        if not is_sentence(text) and (is_titled(text) or _DEDICATION.match(text)):
-            break
+    while start and is_story(blocks[start - 1]) and not _is_display(blocks[start - 1].text):
         start -= 1
     # A book of short verses or sayings has no long paragraph near its start, and no title page this long.
     return (

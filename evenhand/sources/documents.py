@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any
 
@@ -15,7 +15,7 @@ from evenhand.schemas.records import Document, Rejection, Section
 from evenhand.schemas.source import Source
 from evenhand.sources.files import Broken, format_of, open_text, reading
 from evenhand.sources.formats import BOOKS, UNREAD_DOCUMENTS
-from evenhand.sources.grid import fold, has_columns
+from evenhand.sources.grid import has_columns
 from evenhand.sources.locate import SourceFile
 from evenhand.sources.tables import TABLES, table_rows
 
@@ -59,10 +59,6 @@ def table_documents(
     file: SourceFile, source: Source, columns: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[Document | Rejection]:
     required = [source.text, *filter(None, [source.document]), *source.where, *columns]
-    where = {
-        column: {fold(value) for value in (values if isinstance(values, list) else [values])}
-        for column, values in source.where.items()
-    }
     kept = (*columns, *optional)
     number = 0
     for number, row in enumerate(
@@ -73,8 +69,8 @@ def table_documents(
             continue
         value = row[source.text]
         text = cell_text(value)
-        if where and (other := [key for key in where if fold(cell_text(row[key])) not in where[key]]):
-            yield rejection(file, f"row {number}", Reason.FILTERED, text, f'is left out by "{other[0]}"')
+        if source.where and (column := failed_condition(source, row)):
+            yield rejection(file, f"row {number}", Reason.FILTERED, text, f'is left out by "{column}"')
         elif not text or text.isspace():
             yield rejection(file, f"row {number}", Reason.EMPTY, None, f'has nothing in "{source.text}"')
         elif isinstance(value, dict | list) and not _is_texts(value):
@@ -93,6 +89,18 @@ def table_documents(
             )
     if not number:
         raise InputError(f"{file.name}: has a header and no rows; remove it from the sources")
+
+
+def failed_condition(source: Source, row: Mapping[str, Any]) -> str | None:
+    """The first column of `where` that the row does not satisfy."""
+    for column, values in source.where.items():
+        cell = cell_text(row.get(column)).strip().casefold()
+        if all(
+            cell != str(value).strip().casefold()
+            for value in (values if isinstance(values, list) else [values])
+        ):
+            return column
+    return None
 
 
 def rejection(file: SourceFile, place: str, reason: Reason, text: str | None, problem: str) -> Rejection:

@@ -145,7 +145,7 @@ def is_heading(text: str, set_apart: bool) -> bool:
     if not set_apart or not text or len(above) > 2 or text[-1] in ",;:，：︰":
         return False
     if text.isupper():
-        return True
+        return not (is_closed(text) and text[0] in _QUOTES)  # a shout is story
     if is_closed(text):
         return text[0] not in _QUOTES and is_titled(text) and text[-1] == "." and len(text.split()) > 2
     return (

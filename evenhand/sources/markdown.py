@@ -20,7 +20,7 @@ def read(path: Path) -> Book:
     if front := _FRONT_MATTER.match(text):
         text, title = _blank(front) + text[front.end() :], _TITLE.search(front[2])
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    parser.add_render_rule("softbreak", lambda *_: "<br>")
+    parser.add_render_rule("softbreak", lambda *_: "<br>")  # keeps line wraps, and so line numbers
     tokens = parser.parse(_MARK.sub("", _FOOTNOTE.sub(_blank, text)))
     for token in tokens:
         if token.type == "paragraph_open" and token.map:

@@ -3,7 +3,7 @@
 import re
 
 from evenhand.sources.blocks import Block
-from evenhand.sources.headings import is_division
+from evenhand.sources.headings import is_closed, is_division, is_heading
 
 _TRANSCRIBER = (
     r"(?:original )?transcriber(?:['’]?s|s['’])? (?:notes?|comments?|changes|corrections|amendments)|"
@@ -94,6 +94,9 @@ def without_notes(blocks: list[Block]) -> list[Block]:
             kept.append(block)
         elif within == "bare note":
             within = "note"
+        elif within == "footnotes" and is_heading(block.text, set_apart=True) and not is_closed(block.text):
+            within = ""
+            kept.append(block._replace(kind="heading"))
         elif within == "note" and not _EDITING.search(block.text):
             within = ""
             kept.append(block)

@@ -55,6 +55,8 @@ def paragraphs(text: str) -> list[Block]:
             return False
         room = full - above.indent - width(above.text)
         if is_closed(above.text):
+            if width(line.text) < full / 2 and not is_closed(line.text):
+                return True
             return room > min(len(line.text.partition(" ")[0]), 12) + 2 or line.indent > 1 >= sample[0].indent
         return room > full / 2 and (above is first or line.indent > above.indent)
 

@@ -162,6 +162,10 @@ TABLES: dict[str, Opener] = {
 }
 
 
+def is_json(path: Path) -> bool:
+    return _opener(path) is _open_json
+
+
 def _opener(path: Path) -> Opener:
     """Files are often saved under another format's suffix, so their first bytes decide where they can."""
     with open_bytes(path) as stream:
