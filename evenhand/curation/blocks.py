@@ -36,6 +36,8 @@ _CHAPTER = re.compile(
     r"(?:chapter|chapitre|kapitel|part|book) (?:\d+|[ivxlc]+)\.?$|(?-i:[IVXLC]{2,7})\.$", re.I
 )
 _ENDS_IN_WORD = re.compile(r"[^\W_][)*_]*$")
+_SENTENCE_START = re.compile(r"""[a-z]{3}[.!?]["”)]?\s+(?=[A-Z])|[。！？]""")
+_COMPLETING = ("list", "table", "code")
 _HAN = re.compile(f"[{HAN}]")
 _DASH_DIALOGUE = frozenset(
     ["fr", "es", "pt", "it", "ru", "uk", "pl", "ro", "bg", "hu", "sv", "fi", "tr", "el"]
@@ -52,12 +54,23 @@ def blocks(raw: str, language: str) -> list[Block]:
         return [Block("paragraph", raw, 0)]
     found = list(_group(_lines(raw), language))
     judged = [_judge(found, index) for index in range(len(found))]
+    if any(block.kind == "paragraph" for block in judged):
+        return list(_part_lead_ins(judged))
     # A text with nothing under its "heading" is a short message without a full stop.
-    return (
-        judged
-        if any(block.kind == "paragraph" for block in judged)
-        else [old if new.kind == "heading" else new for old, new in zip(found, judged, strict=True)]
-    )
+    return [old if new.kind == "heading" else new for old, new in zip(found, judged, strict=True)]
+
+
+def _part_lead_ins(found: list[Block]) -> Iterator[Block]:
+    """A sentence that ends in a colon goes with the list, table or code that completes it."""
+    for block, following in zip(found, [*found[1:], None], strict=True):
+        kind, text, line = block
+        if kind == "paragraph" and text[-1] in ":：" and following and following.kind in _COMPLETING:
+            start = max((stop.end() for stop in _SENTENCE_START.finditer(text)), default=0)
+            if start:
+                yield Block(kind, text[:start], line)
+            if start or len(text) < _LONG_ITEM:
+                block = Block(following.kind, text[start:], line + text.count("\n", 0, start))
+        yield block
 
 
 def _lines(raw: str) -> list[tuple[int, str]]:

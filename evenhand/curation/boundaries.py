@@ -27,20 +27,21 @@ _BEFORE_NUMBERS = _words(
     "no nos n° p pp vol vols fig figs eq art sec sect ch chap par para op c mar ex est tel ext rs"
 )
 _STARTERS = _words("""
-    A After All Also Although An And Are As At Because Before But Can Did Do Does For He Her Here His How However
-    I If In Is It Its Let Many My No Not Now Oh On One Our Please She Since So Some Thank Thanks That The Their
-    Then There These They This Those Thus To Was We Well What When Where Which While Who Why With Yes Yet You Your
-    Il Ils Elle Elles Je Nous Vous Ce Cette Mais Et Puis Les Un Une
-    Er Sie Es Ich Wir Der Die Das Ein Eine Aber Und Dann Doch Im
+    A After All Also Although An And Are As At Because Before But Can Did Do Does For He Her Here His How
+    However I If In Is It Its Let Many My No Not Now Oh On One Our Please She Since So Some Thank Thanks
+    That The Their Then There These They This Those Thus To Was We Well What When Where Which While Who Why
+    With Yes Yet You Your Il Ils Elle Elles Je Nous Vous Ce Cette Mais Et Puis Les Un Une Er Sie Es Ich Wir
+    Der Die Das Ein Eine Aber Und Dann Doch Im
 """)
 _ORDINAL_STOP = _words("de da no nb nn fi et lv cs sk pl hu sl hr sr tr is")
 
 _STOP = re.compile(r"""([.!?।॥؟۔։።။។—](?<![.!?].)[.!?]*+)(["')\]]*+)(?= ["'(\[—¿¡]*+([^\W_]*+))""")
 _WIDE_STOP = re.compile("[。！？][。！？）\"']*")
 _SPEECH_TAG = re.compile(
-    r" (?:I|(?:(?:Mrs?|Dr|M)\. )?[A-Z][\w-]+(?: [A-Z][\w-]+)?) (?:\w+ly )?(?:said|says|asked|asks|cried|exclaimed"
-    r"|replied|answered|whispered|shouted|murmured|muttered|demanded|[ie]nquired|queried|added|called|yelled"
-    r"|gasped|repeated|echoed|suggested|remarked|interrupted|protested|ejaculated|screamed|snapped)(?! to\b)\b"
+    r" (?:I|(?:(?:Mrs?|Dr|M)\. )?[A-Z][\w-]+(?: [A-Z][\w-]+)?) (?:\w+ly )?"
+    r"(?:said|says|asked|asks|cried|exclaimed|replied|answered|whispered|shouted|murmured|muttered"
+    r"|demanded|[ie]nquired|queried|added|called|yelled|gasped|repeated|echoed|suggested|remarked"
+    r"|interrupted|protested|ejaculated|screamed|snapped)\b"
 )
 _ASIDE = re.compile(r"\([^()]{1,200}\)")
 # In Japanese, と after a quotation carries the sentence on.
@@ -69,7 +70,10 @@ def sentence_ends(text: str, language: str) -> list[int]:
 def _ends_sentence(stop: re.Match[str], start: int, language: str) -> bool:
     text = stop.string
     marks, closers, following = stop.groups()
-    lower = following[:1].islower()
+    lower = following[:1].islower() and following != "i"
+    at = stop.start()
+    if closers and text[at - 1 : at] == "[":
+        return False
     if marks != ".":
         if not following or (lower and (closers or marks[0] in ".—" or not _is_uncased(stop))):
             return False
@@ -79,11 +83,10 @@ def _ends_sentence(stop: re.Match[str], start: int, language: str) -> bool:
     if not following and text[stop.end() + 1] in ".,;:!?":
         return False
     if closers:
-        return not lower
-    at = stop.start()
+        return not lower and not (closers == ")" and at - start < 4)
     word = text[max(start, at - 24) : at].rpartition(" ")[2].rpartition("—")[2].lstrip("\"'([")
     if word.isdigit():
-        if at - start <= len(word) + 1 and len(word) < 3:
+        if at - start <= len(word) + 1 and len(word) < 3:  # an item's number
             return False
         if language in _ORDINAL_STOP and len(word) < 3:
             return following in _STARTERS

@@ -21,6 +21,8 @@ _ENTITY = re.compile(r"&(?:amp;)*(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[a-zA-Z][a
 _LINK = re.compile(r"!?\[([^\[\]]*+)\]\((?:https?:|mailto:|www\.|[/#.])(?:[^ ()]|\([^ ()]*+\))*+\)")
 _ESCAPE = re.compile(r"\\(?<!\\\\)\\*+(?=[*_$%&#])")
 _CODE = re.compile(r"`(?<![\w`]`)([^` ](?:[^`]*[^` ])?)`(?![\w`])")
+# A horizontal rule between sentences, in a text that has already lost its line breaks.
+_RULE = re.compile(r""" (?<=[.!?")] )(?:\*{3,}+(?: \*++)*+|\*(?: \*){2,}+|_{8,}+|={5,}+)(?= [A-Z"]|$)""")
 _STRUCK = re.compile(r"~~([^~ ][^~]*+)(?<! )~~")
 
 
@@ -45,6 +47,8 @@ def strip_markup(text: str) -> str:
         text = _ESCAPE.sub("", text)
     if "]" in text:
         text = _LINK.sub(r"\1", text)
+    if "*" in text or "_" in text or "=" in text:
+        text = _RULE.sub("", text)
     if "*" in text:
         text = _PADDED_BOLD.sub(r"\1", _STARRED.sub(_unwrap, text))
     if "_" in text:

@@ -79,6 +79,8 @@ _PATTERNS: dict[str, list[tuple[str, Replacement]]] = {
         (rf" '(?<={_LETTER} ')(?: ?(?={_CLITIC})| (?=t\b))", "'"),
         (r" n't\b(?<=\w n't)", "n't"),
     ],
+    # Spreadsheets double the marks inside a cell.
+    '"': [(r'""(?:(?<![^ (]"")(?=\w)|(?<=[^ (]"")"*+(?![^ ,.;:!?)]))', '"')],
     ".": [
         (r'\.(?:(?: ?\.){2,}|(?<=\w\.) ?\.(?![^ "]))', "..."),
         (rf"\.\.\.(?<=[\w?!,]...)(?={_LETTER})", "... "),

@@ -1,4 +1,4 @@
-"""Quotations in normalised text, where every mark is straight and only its neighbours say which way it faces."""
+"""Quotations in normalised text, where only a mark's neighbours say which way it faces."""
 
 import re
 from bisect import bisect_right
@@ -60,6 +60,15 @@ def settle_quotations(paragraph: str) -> str:
 
     Each paragraph of a long speech becomes a whole quotation, and British dialogue looks like any other.
     """
+    # Mending one quotation can change how the marks around it pair up.
+    for _ in range(_DEEPEST):
+        if (mended := _mend(paragraph)) == paragraph:
+            break
+        paragraph = mended
+    return paragraph
+
+
+def _mend(paragraph: str) -> str:
     edits: list[tuple[int, int, int, str]] = []
     around: list[int] = []
     for start, end, opened, closed in sorted(_quotations(paragraph), key=lambda q: (q.start, -q.end)):
@@ -100,7 +109,7 @@ def _doubles(text: str) -> Iterator[Quotation]:
     for mark in _DOUBLE.finditer(text):
         at = mark.start()
         before, after = text[at - 1 : at], text[at + 1 : at + 2]
-        if (before == "'" and not opened and text[max(0, at - 2) : at - 1] in _BEFORE_OPENING) or (before == "'" and opened and opened[-1] == at - 2 and after.isalnum()):
+        if before == "'" and after.isalnum() and text[max(0, at - 2) : at - 1] in (*_BEFORE_OPENING, '"'):
             before = " "
         if before in _BEFORE_OPENING and after:
             # A new speech after a full stop means that the last one was left open.
