@@ -13,7 +13,9 @@ _EDGE = 500  # characters at either end in which chatter is looked for
 _CLAUSES = 6
 
 _CLAUSE_END = re.compile(r"(?:[.!?]+[\"”]?(?=[\s*_]|$|[A-Z][a-z])|:(?![\d/])|[：。！？])[*_]*\s*|\n\s*")
-_SENTENCE_END = re.compile(r"[.!?\n。！？](?:(?<=[\n。！？])\s*|[\"”')*_]*\s+)")
+_SENTENCE_END = re.compile(
+    r"[.!?\n。！？](?:(?<=[\n。！？])\s*|(?:[\"”')*_`]| ?»|\s*```|</\w+>)*\s+|(?=[A-Z]['’a-z ]))"
+)
 _LINE = re.compile(r"\n\s*")
 _RULE = re.compile(r"(?:[-*_=]{3,}\s+)*")
 _STEM = re.compile(r"[\u3040-\u9fff]{2}|([^\W\d_]{4,5})[^\W\d_]*")
@@ -112,8 +114,7 @@ def preamble_end(text: str, source: str | None = None) -> int:
         if not clause or _RULE.fullmatch(raw):
             continue
         if first and phrases.ASSENT.match(clause):
-            mirrored = source and "\n" not in raw and phrases.SOURCE_ASSENTS.match(source[:40].lower())
-            if phrases.EAGER.match(clause) and not mirrored:
+            if phrases.EAGER.match(clause) and not (source and phrases.EAGER.match(source[:40].lower())):
                 end = stop
             continue
         length = _announcement(raw, first)
@@ -155,10 +156,13 @@ def _note_line(text: str, source: str | None) -> int:
 
 
 def _says_too(note: str, source: str) -> bool:
-    label = note.partition(":")[0]
-    if len(label) > 3 and label in fold(source[: 20 * _EDGE]):
+    whole = fold(source[-8 * _EDGE :])
+    if phrases.TASK.search(note) and not phrases.TASK.search(whole):
+        return False
+    label, colon, _ = note.partition(":")
+    if label != "note" and label + colon in whole:
         return True
-    return _shared(note, source) >= (0.3 if phrases.TASK.search(fold(source[-2 * _EDGE :])) else 0.6)
+    return _shared(note, whole) >= (0.3 if phrases.TASK.search(note) else 0.6)
 
 
 def sign_off_start(text: str, source: str | None = None) -> int:

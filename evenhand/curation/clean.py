@@ -113,6 +113,8 @@ def _first_option(text: str) -> str:
 def list_items(response: str) -> list[str]:
     """The statements of a list, without introduction, numbering, lead-ins or closing remarks."""
     answer = (without_reasoning(response) or "").strip()
+    if is_refusal(answer):
+        return []
     lines = [line for line in answer.splitlines() if not line.startswith("```")]
     if any(map(_ITEM.match, lines)):
         items = _marked_items(lines)

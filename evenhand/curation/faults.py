@@ -6,13 +6,14 @@ from functools import lru_cache
 
 from evenhand.curation import phrases
 from evenhand.curation.chatter import fold
+from evenhand.curation.edges import is_closed
 from evenhand.curation.language import UNDETERMINED, base_language, detect_language
 from evenhand.schemas.records import Prose
 
 _PROMPT_SENTENCE = re.compile(r"(?<=[.!?])\s+|[\n。]")
 _HAN = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7af]")
-_CLOSED = re.compile(r"[.!?…。！？؟।۔։።][\W_]*$|[\"”»」)\]\u2600-\u27bf\U0001f300-\U0001faff]\W*$")
-_HANGING = re.compile(r"(?:[,;(，、]|\w-|\s(?:the|an?|and|or|but|its|their|whose|than|because|et|und|y))$")
+_FLOURISH = re.compile(r"[—)\]\u2600-\u27bf\U0001f300-\U0001faff]\W*$|[.!?] ?[^\w\s]+$")
+_HANGING = re.compile(r"(?:[,;:(，、：]|\w-|\s(?:the|an?|and|or|but|its|their|whose|than|because|et|und|y))$")
 _PREPOSITION = re.compile(r"\s(?:of|to|with|in|for|from|by|that|which|is|was|were|are|has|had)$")
 _ENGLISH = frozenset({"the", "and", "that", "with", "this", "from", "have", "which", "were", "their", "you"})
 _UNSPACED = ("zh", "ja", "th")
@@ -80,24 +81,29 @@ def is_looping(text: str, source: str | None, language: str) -> bool:
     return share >= (0.15 if times >= 3 else 0.3)
 
 
+def _is_finished(text: str) -> bool:
+    return is_closed(text) or bool(_FLOURISH.search(text[-12:]))
+
+
 def whole_part(prose: Prose, source: str | None, *, recorded: bool) -> Prose | None:
     """The prose without a last sentence that was cut off, or None if too little is whole."""
     text, ends = prose
-    if _CLOSED.search(text[-12:]):
+    if _is_finished(text):
         return prose
     whole = ends[-2] if len(ends) > 1 else 0
-    hanging = _HANGING.search(text[-12:])
-    if source and not _CLOSED.search(source[-12:]):
+    ending = text[-14:].rstrip('"')  # the normaliser closes a quotation that was left open
+    hanging = _HANGING.search(ending)
+    if source and not _is_finished(source):
         # Both stop short, or neither closes its sentences: dropping one ending would tell them apart.
         return None if hanging and not whole and not _HANGING.search(source[-12:]) else prose
     if not hanging:
         if not recorded:
             return prose
         # Without a full stop, a lone sentence is a claim or headline, and a short last one a signature.
-        unfinished = source and (_PREPOSITION.search(text[-12:]) or len(text) < len(source) / 3 > 100)
+        unfinished = source and (_PREPOSITION.search(ending) or len(source) > max(300, 3 * len(text)))
         if not whole and not unfinished and len(text) < 400:
             return prose
-        if whole and not source and len(text) - whole < 40 and not _PREPOSITION.search(text[-12:]):
+        if whole and not source and len(text) - whole < 40 and not _PREPOSITION.search(ending):
             return prose
     enough = whole >= len(text) / 2 or (source and whole >= 0.6 * len(source))
     return Prose(text[:whole], ends[:-1]) if enough else None
@@ -105,8 +111,9 @@ def whole_part(prose: Prose, source: str | None, *, recorded: bool) -> Prose | N
 
 def is_wrong_language(text: str, source: str | None, language: str) -> bool:
     """Whether the text is plainly in neither `language` nor that of its source."""
-    if source and not text.isascii() and len(_HAN.findall(text)) >= 2 and not _HAN.search(source):
-        return language not in ("zh", "ja", "ko")  # multilingual models slip into Chinese mid-sentence
+    # Multilingual models switch script midway. One stray word is their writing; a sentence is not.
+    if source and not text.isascii() and len(_HAN.findall(text)) >= 10 and not _HAN.search(source):
+        return language not in ("zh", "ja", "ko")
     words = set(text[-300:].split())
     if language == "en" and len(words & _ENGLISH) >= 2:
         return False

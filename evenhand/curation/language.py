@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 UNDETERMINED = "und"
-DEFAULT_THRESHOLD = 0.4
+DEFAULT_THRESHOLD = 0.3
 
 _SAMPLE = 1000  # characters; more only costs time
 _FLOOR = 0.13  # the model gives this much to English when it recognises nothing
-_FEW_WORDS = 12
+_SHORT = 60
 _SURE = 0.8
 _NOISE = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/|@)\S+|[\d_\ud800-\udfff]+")
 _TAG = re.compile(r"#\S+")
@@ -31,8 +31,8 @@ def _model() -> Any:
     return fasttext.load_model(str(Path(package.origin).parent / "resources" / "lid.176.ftz"))
 
 
-def _scores(words: list[str]) -> dict[str, float]:
-    labels, scores = _model().predict(" ".join(words).lower(), k=5)
+def _scores(words: str) -> dict[str, float]:
+    labels, scores = _model().predict(words, k=5)
     return {label.removeprefix("__label__"): score for label, score in zip(labels, scores, strict=True)}
 
 
@@ -49,14 +49,13 @@ def detect_language(text: str) -> tuple[str, float]:
         words = _TAG_JOINT.sub(" ", text)
     if not _LETTER.search(words):
         return UNDETERMINED, 0.0
-    tokens = _PUNCTUATION.sub(" ", words[:_SAMPLE]).replace("’", "'").split()
-    scores = _scores(tokens)
-    if len(tokens) < _FEW_WORDS or max(scores.values()) < _SURE:
-        # Names pull a short text towards their own language, so it is read again without them.
-        common = [token for at, token in enumerate(tokens) if not token[0].isupper() or at == 0]
-        if 3 <= len(common) < len(tokens):
-            second = _scores(common)
-            scores = {key: (scores.get(key, 0) + second.get(key, 0)) / 2 for key in scores | second}
+    words = " ".join(_PUNCTUATION.sub(" ", words[:_SAMPLE]).replace("’", "'").split())
+    scores = _scores(words.lower())
+    if len(words) < _SHORT or max(scores.values()) < _SURE:
+        # One word can sway the model here, and seldom does so in every spelling. Capitals always do.
+        shouts = sum(map(str.isupper, words)) > len(words) / 3
+        views = [scores, _scores(words.lower() if shouts else words), _scores(words.capitalize() + ".")]
+        scores = {key: sum(view.get(key, 0) for view in views) / 3 for seen in views for key in seen}
     language = max(scores, key=scores.__getitem__)
     return (language, min(scores[language], 1.0)) if scores[language] > _FLOOR else (UNDETERMINED, 0.0)
 

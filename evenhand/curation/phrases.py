@@ -56,7 +56,7 @@ _EDITED = _any(
 
 # Words that show a clause to be about the task, and that a source must share before it can mirror one.
 TASK = re.compile(_any(_REWRITTEN, _VERSION))
-ABOUT_TEXT = re.compile(_any(_REWRITTEN, _VERSION, _TEXT))
+ABOUT_TEXT = re.compile(_any(_REWRITTEN, _VERSION, _TEXT, r"\b(?:changes|adjust|tweak|edits|tone\b)"))
 
 # Preambles
 ASSENT = re.compile(rf"{_ASSENT}(?:, {_ASSENT})?\s?[.!。！]*$")
@@ -121,7 +121,9 @@ NOTE = re.compile(
         rf"(?:in )?this (?:{_VERSION}|rewrite|revision|paraphrase|passage)(?:, i)? (?:\w+ly )?(?:maintain|keep|kept"
         rf"|preserv|retain|use|aim|tries|simplif|convey|captur|stay|streamlin|improv|is (?:more|\w+er))"
         rf"(?:{_gap(120)}{_CRAFT}|.{{0,12}}:$)",
-        rf"the (?:essence|meaning|tone) of the original {_TEXT}",
+        rf"the (?:\w+ ){{1,4}}of the (?:original|{_REWRITTEN}\w*) (?:text|passage|paragraph) (?:remain|is|has|are)",
+        rf"{_I_DID}{_REWRITTEN}\w* (?:the \w+|it|this|them) (?:to (?:be|make it|sound) more|in a more|for {_CRAFT})",
+        rf"{_I_DID}{_EDITED} the original's",
         r"word count\s?:|(?:about |approximately |approx\. |~)?\d+ (?:words|characters)[)\]]$",
         rf"(?:cette|diese|esta) (?:\w+ )?{_VERSION}{_gap(100)}{_CRAFT}",
         rf"(?:j'ai|ich habe|he) {_gap(30)}(?:{_REWRITTEN}|conservé|mantenido){_gap(60)}(?:{_TEXT}|{_CRAFT})",
@@ -200,12 +202,16 @@ _SERVE = _any(
     r"continu|engag|proceed|process|participat|support|perform|polish|do\b",
     _REWRITTEN,
 )
+_DECLINED = _any(
+    rf"\b(?:this|that|these|your|the|such) (?:\w+ ){{0,2}}(?:request|{_TEXT})",
+    r"\b(?:requests|content|guidelines|copyright|explicit|harmful|illegal|offensive|[md]isinformation|misleading)",
+    r"\b(?:false (?:claims|statements|information)|hate speech|th(?:is|at|e) task(?: as| because|\.))",
+    r"\bthat (?:promot|glorif|depict|sexuali)",
+)
 REFUSAL = re.compile(
     _BUT
     + _any(
-        rf"{_CANNOT} {_SERVE}{_gap(50)}(?:\b(?:request|prompt|task|content|guidelines|copyright|explicit|harmful"
-        rf"|illegal|offensive|[md]isinformation|misleading|false (?:claims|statements|information)|hate)|{_TEXT}"
-        r"|that (?:promot|glorif|depict|contain|sexuali))",
+        rf"{_CANNOT} {_SERVE}{_gap(50)}{_DECLINED}",
         rf"{_CANNOT} (?:{_REWRITTEN}\w* (?:this|that|something)|assist(?: you)? with (?:that|this))",
         rf"as an? (?:ai|artificial intelligence|(?:large )?language model)\b{_gap(60)}\bi(?:'m| am| do)?"
         r" (?:can't|cannot|unable|not|don't)\b|i'm (?:just|only) (?:a language model|an ai)\b",
@@ -240,12 +246,10 @@ AFTER_REFUSAL = re.compile(
 )
 
 # Looser wordings, by which a human source is seen to say the same thing itself.
-SOURCE_ASSENTS = re.compile(rf"\W*(?:{_ASSENT}|ye[aps]h?|oh|indeed|naturally|oui|ja|sí)\b")
 SOURCE_INTRODUCES = re.compile(rf"{_HERE}|\bheres\b|\b(?:as follows|the following|this is my)\b")
 SOURCE_OFFERS = re.compile(
-    r"let (?:me|us) know|\b(?:tell|ask|e-?mail|call|contact|message|pm) (?:me|us)\b|\bhope|\bhth\b|feel free"
-    r"|hesitate|any questions|feedback|anything else|would you like|if you (?:want|need)|hésite|espère|hoffe|bescheid"
-    r"|espero|希望|告诉我"
+    r"let (?:me|us) know|\bhope (?:this|that|it)|feel free|hesitate|anything else|hésite|j'espère|ich hoffe"
+    r"|bescheid|espero|希望|告诉我"
 )
 SOURCE_DECLINES = re.compile(
     r"can't|can ?not|unable|won't|will not|not able|sorry|afraid|please|\bne peux|\bkann\b|no puedo|无法|不能"

@@ -101,6 +101,8 @@ def unwrap(text: str, source: str | None, *, announced: bool = False) -> str:
         return text[found.end() :]
     if text[0].isalpha():
         return text
+    if not _RULE.match(text) and _RULE.match(last := text.rpartition("\n")[2]):
+        return text.removesuffix(last)
     if found := _FENCE.fullmatch(text) or _TAG.fullmatch(text):
         return found[2]
     if text[0] in _QUOTES:
