@@ -98,7 +98,7 @@ def measure_books(data: Path) -> None:
         describe(folder.name, every, lost)
 
 
-def measure_edits(data: Path, edits: int = 300) -> None:
+def measure_edits(data: Path, edits: int = 500) -> None:
     """How many of a chapter's passages are gone after one word is changed. The least possible is one."""
     draw = random.Random(0)
     chapters = [

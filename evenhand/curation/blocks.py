@@ -123,8 +123,13 @@ def _group(lines: list[tuple[int, str]], language: str) -> Iterator[Block]:
 
 
 _KINDS: dict[str | None, Kind] = {
-    None: "paragraph", "fence": "code", "heading": "heading", "rule": "rule", "table": "table", "list": "list",
-}  # fmt: skip
+    None: "paragraph",
+    "fence": "code",
+    "heading": "heading",
+    "rule": "rule",
+    "table": "table",
+    "list": "list",
+}
 
 
 def _is_wrapped_into(previous: str, line: str) -> bool:

@@ -45,7 +45,7 @@ _SPEECH_TAG = re.compile(
 )
 _ASIDE = re.compile(r"\([^()]{1,200}\)")
 # In Japanese, と after a quotation carries the sentence on.
-_WIDE_START = re.compile(r"""(?!(?<=["'])[とっ])["'（《〈【]*[^\W_]""")
+_WIDE_START = re.compile(r"""(?!(?<=["'])[とっ]|"")["'（《〈【]*[^\W_]""")
 _HAN = re.compile(f"[{HAN}]")
 # Thai and Lao part sentences with a space and no mark.
 _PAUSE = re.compile(" (?<=[\u0e01-\u0eff]{30} )(?=[\u0e01-\u0eff])")

@@ -26,7 +26,7 @@ _FOLDED = {
     **dict.fromkeys("\u2800\u3164", " "),
     **{ligature: unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄﬅﬆ…‼⁇⁈⁉"},
     "‒": "–",
-    "｡": "。",
+    **dict(zip("｡､︰﹐﹑﹔﹕﹖﹗", "。、：，、；：？！", strict=True)),
 }
 _FOLDABLE = re.compile(f"[{''.join(_FOLDED)}]")
 

@@ -1,7 +1,7 @@
 """Documents to passages of whole sentences.
 
 Filling each passage in turn would let one added word move every later boundary. Instead each sentence end
-has a price that comes from the words beside it, and a section is cut where the prices and the passages'
+has a price that comes from the word before it, and a section is cut where the prices and the passages'
 distances from the target add up to least. Cheap ends hold their place when the text near them changes.
 """
 
@@ -11,8 +11,9 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 from zlib import crc32
 
+from evenhand.curation.edges import is_closed, starts_lower
 from evenhand.curation.quotations import open_marks
-from evenhand.curation.sentences import join, join_paragraphs, leads_on, length, paragraphs, sentences
+from evenhand.curation.sentences import join, join_paragraphs, length, paragraphs, sentences
 from evenhand.schemas.balance import Chunk
 from evenhand.schemas.ids import content_id
 from evenhand.schemas.reasons import Reason
@@ -28,10 +29,11 @@ _LONGEST_WORD = 40
 
 # Costs are in units of a passage's squared distance from the target, as a share of the target.
 _OUT_OF_RANGE = 2.0
-_PRICE_RANGE = 0.08
-_INSIDE_QUOTATION = 0.05
+# A wider range of prices pins boundaries more firmly, and spreads lengths more.
+_PRICE_RANGE = 0.16
+_INSIDE_QUOTATION = 0.09
 _INSIDE_PARAGRAPH = 0.005
-_UNCLEAN_EDGE = 0.2
+_UNCLEAN_EDGE = 0.4
 
 
 class _Sentence(NamedTuple):
@@ -180,13 +182,13 @@ def _candidates(run: Sequence[_Sentence], totals: list[int], target: int) -> tup
     """Where a cut may fall, and its price. A large target thins them out, so the search stays linear."""
     indexes, prices = [0], [0.0]
     for index, (left, right) in enumerate(pairwise(run), 1):
-        luck = crc32(f"{left.text[-12:]}{right.text[:12]}".encode()) / 2**32
+        luck = crc32(left.text[-8:].rpartition(" ")[2].encode()) / 2**32
         gap = (totals[index] - totals[indexes[-1]]) / target
         if gap < 0.01 or (gap < 0.2 and luck * target > 300):
             continue
         price = _PRICE_RANGE * luck
         price += _INSIDE_QUOTATION * len(left.open_marks) + _INSIDE_PARAGRAPH * (not left.ends_paragraph)
-        if leads_on(left.text) or right.text[0].islower() or left.text[-1].isalnum():
+        if not is_closed(left.text) or starts_lower(right.text):
             price += _UNCLEAN_EDGE
         indexes.append(index)
         prices.append(price)

@@ -15,6 +15,9 @@ _LETTER = rf"[^\W\d_{HAN}]"
 _LOWER = "[a-zß-öø-ÿа-яё]"
 _UPPER = "[A-ZÀ-ÖØ-ÞА-ЯЁ]"
 _ADDRESS = re.compile(r"[/@=_.][!-~]*$")
+# Markup nested deeper than any writer's would take a pass for each level, so it loses its marks at once.
+_MOST_PASSES = 30
+_NESTING = re.compile(r"[<>\[\]*_~&]")
 
 Replacement = str | Callable[[re.Match[str]], str]
 
@@ -22,8 +25,10 @@ Replacement = str | Callable[[re.Match[str]], str]
 def normalise(text: str) -> str:
     """Folds formatting and leaves wording, case, accents and script alone. Idempotent."""
     # One rule can uncover work for another, as in &lt;b&gt;.
+    passes = 0
     while (folded := _fold(text)) != text:
-        text = folded
+        passes += 1
+        text = _NESTING.sub("", folded) if passes == _MOST_PASSES else folded
     return text
 
 

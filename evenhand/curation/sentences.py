@@ -56,14 +56,14 @@ def sentences(prose: Prose) -> list[str]:
 
 
 def join(sentences: Iterable[str], language: str = "en") -> Prose:
-    """Normalised sentences as one text. One that `leads_on` becomes part of the next."""
+    """Normalised sentences as one text. One that stops short of its end becomes part of the next."""
     language = _primary(language)
     parts: list[str] = []
     ends: list[int] = []
     size = 0
     for sentence in filter(None, sentences):
         if parts:
-            if leads_on(parts[-1]):
+            if _leads_on(parts[-1]):
                 ends.pop()
             if _is_spaced(parts[-1], sentence, language):
                 parts.append(" ")
@@ -78,7 +78,7 @@ def join(sentences: Iterable[str], language: str = "en") -> Prose:
     return Prose(text, tuple(ends))
 
 
-def leads_on(sentence: str) -> bool:
+def _leads_on(sentence: str) -> bool:
     """Whether a paragraph stops short of its sentence's end, as "He said:" does."""
     return sentence[-1] in ",:;，：；、—"
 

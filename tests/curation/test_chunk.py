@@ -32,6 +32,9 @@ WORDS = [
 ]
 
 
+WORDS += [first + second for first in WORDS for second in WORDS]
+
+
 def story(count, seed=0):
     draw = random.Random(seed)
     return " ".join(
@@ -75,7 +78,7 @@ def test_chinese():
     assert all(60 <= length(passage.text, "words") <= 150 for passage in passages)
 
 
-@pytest.mark.parametrize("edit", ["{}s", "{} and then some more", ""])
+@pytest.mark.parametrize("edit", ["{}s", "{} very", ""])
 def test_an_edit_changes_only_the_passages_around_it(edit):
     text = story(400)
     before = {passage.id for passage in chunk(text)[0]}
@@ -115,7 +118,8 @@ def test_what_fits_no_passage_is_rejected_with_its_reason():
     assert [(r.stage, r.reason, r.text) for r in rejections] == [
         ("chunk", Reason.TOO_SHORT, "Too little here."),
         ("chunk", Reason.TOO_LONG, endless.strip()),
-        ("chunk", Reason.NOT_PROSE, "- one\n- two"),
+        ("chunk", Reason.NOT_PROSE, "- one"),
+        ("chunk", Reason.NOT_PROSE, "- two"),
     ]
 
 

@@ -57,6 +57,10 @@ def test_what_only_looks_like_formatting_stays(text):
     assert normalise(text) == text
 
 
+def test_endlessly_nested_markup_loses_its_marks_and_keeps_its_words():
+    assert normalise("*_" * 5000 + "deep" + "_*" * 5000) == "deep"
+
+
 def test_a_capital_before_a_quotation_mark_is_not_mojibake():
     assert normalise("“CAFÉ” »weiß« Brontë…”") == '"CAFÉ" "weiß" Brontë..."'
 
