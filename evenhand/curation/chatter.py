@@ -12,7 +12,10 @@ from evenhand.curation import phrases
 _EDGE = 500  # characters at either end in which chatter is looked for
 _CLAUSES = 6
 
-_CLAUSE_END = re.compile(r"(?:[.!?]+[\"”]?(?=[\s*_]|$|[A-Z][a-z])|:(?![\d/])|[：。！？])[*_]*\s*|\n\s*")
+_CLAUSE_END = re.compile(
+    r"(?:[.!?](?<!Mr\.)(?<!Mrs\.)(?<!Dr\.)(?<!approx\.)(?<!e\.g\.)[.!?]*[\"”]?(?=[\s*_]|$|[A-Z][a-z' ])"
+    r"|:(?![\d/])|[：。！？])[*_]*\s*|\n\s*"
+)
 _SENTENCE_END = re.compile(
     r"[.!?\n。！？](?:(?<=[\n。！？])\s*|(?:[\"”')*_`]| ?»|\s*```|</\w+>)*\s+|(?=[A-Z]['’a-z ]))"
 )
@@ -91,8 +94,10 @@ def _announcement(raw: str, first: bool) -> int:
         if not (colon and alone) and (length := _run_in(raw)):
             return length
         # "Here is the text of the treaty, which..." is prose.
-        plain = colon or alone or not phrases.INTRODUCTION.match(clause) or phrases.TASK.search(clause)
+        plain = colon or alone or not phrases.INTRODUCTION.match(clause) or phrases.MANNER.search(clause)
         return len(raw) if plain else 0
+    if colon and alone and phrases.HANDOVER.search(clause):
+        return len(raw)
     if not first:
         return 0
     if (colon or alone) and phrases.LABEL.match(clause):
@@ -114,7 +119,8 @@ def preamble_end(text: str, source: str | None = None) -> int:
         if not clause or _RULE.fullmatch(raw):
             continue
         if first and phrases.ASSENT.match(clause):
-            if phrases.EAGER.match(clause) and not (source and phrases.EAGER.match(source[:40].lower())):
+            eager = phrases.EAGER.match(clause.replace(".", "!") if "\n\n" in raw else clause)
+            if eager and not (source and phrases.EAGER.match(source[:40].lower())):
                 end = stop
             continue
         length = _announcement(raw, first)
@@ -135,7 +141,8 @@ def preamble_end(text: str, source: str | None = None) -> int:
 def _are_remarks(before: str, announcement: str, source: str | None) -> bool:
     if len(before) > 300 or phrases.FURTHER.search(announcement):
         return False
-    return bool(phrases.TASK.search(announcement)) and not (source and _shared(before, source) >= 0.4)
+    about_task = phrases.TASK.search(announcement) or phrases.REMARK.search(fold(before))
+    return bool(about_task) and not (source and _shared(before, source) >= 0.4)
 
 
 def _is_spoken(rest: str) -> bool:
@@ -194,7 +201,7 @@ def is_refusal(text: str, source: str | None = None) -> bool:
             if not source or not phrases.SOURCE_DECLINES.search(fold(source[:300])):
                 return True
             return _shared(source, text) < 0.25
-        if not (phrases.APOLOGY.match(clause) or phrases.ASSENT.match(clause)):
+        if not phrases.BEFORE_REFUSAL.match(clause):
             break
     return False
 

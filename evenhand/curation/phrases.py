@@ -17,11 +17,13 @@ def _gap(characters: int) -> str:
 _REWRITTEN = _any(
     r"\bre-?(?:writ|wrot|phras|word|vis(?:e|ion|ing)|fine|work|stat|vamp|styl|imagin|formul|structured|cast)",
     r"\bpara(?:phras|fras)|\bpolish(?:ed|ing)|\bedited|\br[ée][ée]cri|\brévis|\bremani|\breescri|\brevisad",
-    r"\bum(?:ge)?(?:schr[ie]|formul)|\büberarbeit|\bneu ?(?:formul|geschr|fass)|改写|改寫|重写|重寫|润色|潤色|修改后",
+    r"\bum(?:ge)?(?:schr[ie]|formul)|\büberarbeit|\bneu ?(?:formul|geschr|fass)|改写|改寫|重写|重寫|润色"
+    r"|潤色|修改后",
 )
 _TEXT = _any(
     r"\b(?:text[eo]?|passage|paragraphe?|sentence|excerpt|content|statement|claim|phrase|wording|prompt)s?\b",
-    r"\b(?:absatz|abschnitt|satz|textes|párrafo|pasaje|fragmento|frase|extrait)|文本|文字|段落|这段|内容|句子",
+    r"\b(?:absatz|abschnitt|satz|textes|párrafo|pasaje|fragmento|frase|extrait)|文本|文字|段落|这段|内容"
+    r"|句子",
 )
 _VERSION = r"(?:\b(?:versi[oó]n|fassung|variante?|rendition|rendering|retelling|draft)(?:s|e[ns])?\b|版本)"
 _PIECE = _any(
@@ -32,7 +34,8 @@ _PIECE = _any(
 _CRAFT = _any(
     r"\b(?:original|tone|clarity|readab|concis|meaning|wording|phrasing|flow\b|vocabulary|gramma|formal)",
     r"\b(?:sentence|word choice|synonym|punctuation|engaging|language|conversational|redundan|essence)",
-    r"\b(?:sens\b|clarté|fluid|ton\b|sinn\b|bedeutung|lesbar|ursprüng|significado|claridad|tono)|原意|原文|语气|流畅",
+    r"\b(?:sens\b|clarté|fluid|ton\b|sinn\b|bedeutung|lesbar|ursprüng|significado|claridad|tono)|原意|原文"
+    r"|语气|流畅",
 )
 _ASSENT = _any(
     r"sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|all right|great|got it|no problem|yes",
@@ -62,40 +65,54 @@ ABOUT_TEXT = re.compile(_any(_REWRITTEN, _VERSION, _TEXT, r"\b(?:changes|adjust|
 ASSENT = re.compile(rf"{_ASSENT}(?:, {_ASSENT})?\s?[.!。！]*$")
 EAGER = re.compile(
     r"(?:sure(?: thing)?|certainly|of course|absolutely|bien sûr|natürlich|gerne|claro|por supuesto"
-    r"|好的|当然(?:可以)?)\s?[!！]|certainly\."
+    r"|好的|当然(?:可以)?)\s?[!！]"
 )
 _ANNOUNCEMENT = _any(
     rf"{_HERE}{_gap(90)}(?:{_REWRITTEN}|{_VERSION}|\b(?:the|your|this|that) (?:\w+ )?{_TEXT}|text[eo]?\b)",
     r"here (?:you go|it is|you are)\s?:",
     rf"(?:i'd be|i would be|i'm|i am) (?:more than )?(?:happy|glad) to {_gap(30)}(?:{_REWRITTEN}|{_TEXT})",
     rf"(?:as an ai[\w ]*, )?(?:i can|i will|i'll|let me|let's) (?:\w+ly )?(?:help (?:you )?)?(?:to |try to )?"
-    rf"(?:{_REWRITTEN}|polish)\w* (?:it\b|th(?:is|at)(?: for you|\W*$)|(?:the|your|this|that) (?:\w+ )?{_TEXT})",
+    rf"(?:{_REWRITTEN}|polish)\w* (?:it\b|th(?:is|at)(?: for you|\W*$)|(?:the|your|this|that) "
+    rf"(?:\w+ )?{_TEXT})",
     rf"{_I_DID}{_REWRITTEN}\w* (?:the|your|this) (?:\w+ )?{_TEXT}",
     rf"(?:the|this|your) (?:\w+ )?{_TEXT} (?:has been|can be|could be|is|was) (?:{_REWRITTEN}|adjusted).*:",
+    rf"this is (?:the|an?|my|your) {_REWRITTEN}\w* (?:{_TEXT}|{_VERSION})(?: of (?:the|your) {_TEXT})?\.$",
+    rf"(?:the|an?) {_REWRITTEN}\w* (?:{_TEXT}|{_VERSION}){_gap(40)}(?:below|as follows|follows)\.$",
     rf"(?:this is|consider|how about|try) {_gap(25)}{_REWRITTEN}.*:",
     rf"(?:the|an?|one|my) (?:\w+ ){{0,2}}{_REWRITTEN}\w*(?: (?:{_TEXT}|{_VERSION}))?"
     rf"(?: of (?:the|your|this) (?:\w+ )?{_TEXT})?(?: (?:is|would|could|might|reads)\b{_gap(25)})?\s?:",
-    rf"(?:j'ai|ich habe|he|我已|我将|我对)\s?{_gap(40)}(?:{_REWRITTEN}{_gap(20)}{_TEXT}|{_TEXT}{_gap(30)}{_REWRITTEN})",
+    rf"(?:j'ai|ich habe|he|我已|我将|我对)\s?{_gap(40)}"
+    rf"(?:{_REWRITTEN}{_gap(20)}{_TEXT}|{_TEXT}{_gap(30)}{_REWRITTEN})",
 )
 ANNOUNCEMENT = re.compile(_LEAD + _ANNOUNCEMENT)
 WILLING = re.compile(
     rf"{_LEAD}(?:(?:i'd be |i would be |i'm )?(?:happy|glad) to|i can(?: \w+ly)?) (?:help|assist|do that)"
     r"(?: you)?(?: with (?:that|this|your request))?[.!]$"
 )
+MANNER = re.compile(
+    _any(_REWRITTEN, _VERSION, r"\b(?:tone|style|own words|simpler|more (?:formal|concise|casual))")
+)
+# Whatever else it says, a line like these that ends in a colon hands over the text.
+HANDOVER = re.compile(
+    rf"^(?:sure|certainly|okay|alright)[,!] (?:let's|let me|i'll|i will|i can) |{_HERE}{_gap(40)}{_REWRITTEN}"
+    rf"|^{_HERE}{_gap(15)}(?:answer|response|attempt):"
+)
+REMARK = re.compile(rf"^(?:great|good|interesting) (?:question|request|prompt|idea)|{_REWRITTEN}")
 INTRODUCTION = re.compile(_LEAD + _HERE)
 PIECE = re.compile(_any(_PIECE, _TEXT))
 _ASIDE = r"(?: ?\([^()]{1,60}\))?"
 LABEL = re.compile(
     _any(
-        rf"(?:\w+ )?{_REWRITTEN}\w{{0,8}}(?: (?:and )?\w+ed)?(?: ?(?:{_TEXT}|{_VERSION}|story|review|abstract))?",
+        rf"(?:\w+ )?{_REWRITTEN}\w{{0,8}}(?: (?:and )?\w+ed)?"
+        rf"(?: ?(?:{_TEXT}|{_VERSION}|story|review|abstract))?",
         rf"(?:{_TEXT}|{_VERSION}) {_REWRITTEN}\w*",
         rf"(?:(?:an?|the|more|slightly) ){{0,3}}(?:[\w-]+ )?{_VERSION}",
         rf"(?:improved|corrected|new|final|simplified|modified|updated|expanded) {_TEXT}",
         r"(?:option|version|variante?|alternative|opción|versión|版本|选项) ?(?:1|one|a|一)",
-        r"output|response|assistant|continuation|in (?:my own|other|different) words|text|passage",
+        r"output|response|answer|assistant|continuation|in (?:my own|other|different) words|text|passage",
     )
     + _ASIDE
-    + r"\s?(?:[:：]|$)"
+    + r"\]?\s?(?:[:：]|$)"
 )
 # The shortest form of an announcement, for when the text follows it with no colon or full stop.
 RUN_IN = re.compile(
@@ -115,15 +132,25 @@ NOTE = re.compile(
         rf"{_I_DID}made {_gap(25)}(?:changes|edits|adjustments|revisions|improvements|tweaks)"
         rf"(?:\s?:|{_gap(60)}(?:{_CRAFT}|{_TEXT}))",
         rf"{_I_DID}{_EDITED}\b{_gap(50)}(?:\b(?:the|your) (?:text|passage|wording|phrasing|original "
-        rf"(?:text|meaning|tone|message))\b|(?:for|improve|enhance) (?:clarity|readability)|sentence structure)",
+        rf"(?:text|meaning|tone|message))\b|(?:for|improve|enhance) (?:clarity|readability)"
+        rf"|sentence structure)",
         rf"{_I_DID}(?:changed|replaced) ['\"“].{{1,60}}['\"”] (?:to|with) ['\"“]",
         rf"(?:in )?(?:this|the|my) (?:above )?{_REWRITTEN}\w* (?:{_VERSION}|{_TEXT}){_gap(120)}{_CRAFT}",
-        rf"(?:in )?this (?:{_VERSION}|rewrite|revision|paraphrase|passage)(?:, i)? (?:\w+ly )?(?:maintain|keep|kept"
+        rf"(?:in )?this (?:{_VERSION}|rewrite|revision|paraphrase|passage)(?:, i)? (?:\w+ly )?"
+        rf"(?:maintain|keep|kept"
         rf"|preserv|retain|use|aim|tries|simplif|convey|captur|stay|streamlin|improv|is (?:more|\w+er))"
         rf"(?:{_gap(120)}{_CRAFT}|.{{0,12}}:$)",
-        rf"the (?:\w+ ){{1,4}}of the (?:original|{_REWRITTEN}\w*) (?:text|passage|paragraph) (?:remain|is|has|are)",
-        rf"{_I_DID}{_REWRITTEN}\w* (?:the \w+|it|this|them) (?:to (?:be|make it|sound) more|in a more|for {_CRAFT})",
+        rf"the (?:\w+ ){{1,4}}of the (?:original|{_REWRITTEN}\w*) (?:text|passage|paragraph) "
+        rf"(?:remain|is|has|are)",
+        rf"{_I_DID}{_REWRITTEN}\w* (?:the \w+|it|this|them) "
+        rf"(?:to (?:be|make it|sound) more|in a more|for {_CRAFT})",
         rf"{_I_DID}{_EDITED} the original's",
+        rf"(?:the|your) (?:text|passage|paragraph) (?:has been|was) {_REWRITTEN}",
+        r"in (?:this|my) (?:rewrite|revision|paraphrase|(?:rewritten|revised) \w+), i\b",
+        rf"this (?:keeps|maintains|preserves|retains) the {_gap(30)}"
+        rf"(?:of the original|original (?:meaning|tone))",
+        rf"this is an? {_REWRITTEN}\w* (?:version )?of (?:the|your) (?:original )?{_TEXT}",
+        rf"{_I_DID}(?:kept|maintained) the (?:same|original) (?:length|meaning|tone){_gap(30)}original",
         r"word count\s?:|(?:about |approximately |approx\. |~)?\d+ (?:words|characters)[)\]]$",
         rf"(?:cette|diese|esta) (?:\w+ )?{_VERSION}{_gap(100)}{_CRAFT}",
         rf"(?:j'ai|ich habe|he) {_gap(30)}(?:{_REWRITTEN}|conservé|mantenido){_gap(60)}(?:{_TEXT}|{_CRAFT})",
@@ -133,12 +160,14 @@ NOTE = re.compile(
 NOTE_LINE = re.compile(
     _any(
         r"(?:(?:summary|explanation|list) of (?:the )?|key |main |the |some |notable )?"
-        r"(?:changes|edits|revisions|improvements|modifications)(?: (?:i )?made| include| and \w+)?\s?(?::|$)",
+        r"(?:changes|edits|revisions|improvements|modifications)(?: (?:i )?made| include| and \w+)?\s?"
+        r"(?::|$)",
         rf"(?:explanation|rationale|what(?: i| was|'s)? changed|why (?:this|it) works){_gap(12)}(?::|$)",
         rf"{_HERE}{_gap(30)}(?:changes|edits|what (?:i )?changed){_gap(30)}:",
         rf"notes?\s?: {_gap(60)}(?:{_REWRITTEN}|the (?:original|text|passage)\b)",
-        rf"note\s?: {_I_DID}{_EDITED}\b{_gap(100)}{_CRAFT}",
-        r"(?:modifications apportées|änderungen|cambios(?: realizados)?|(?:修改|改写|改动)说明|主要改动)\s?[:：]",
+        rf"note\s?: {_I_DID}{_EDITED}\b{_gap(100)}(?:{_CRAFT}|unchanged|intact|the same)",
+        r"(?:modifications apportées|änderungen|cambios(?: realizados)?|(?:修改|改写|改动)说明"
+        r"|主要改动)\s?[:：]",
         r"original(?: text| passage| version)?\s?:|(?:user|human)\s?: (?:please|rewrite|can you)",
     )
 )
@@ -146,8 +175,9 @@ ALTERNATIVE = re.compile(
     _any(
         r"(?:option|version|variante?|alternative|opción|versión|rewrite|版本|选项) ?(?:[2-9]|two|b|二)"
         r"\s?(?:[:：(–—-]|\.?$)",
-        r"(?:or|alternatively|alternative|oder|ou|或者)\W{0,3}$",
-        rf"(?:or|alternatively|and|if you)\b{_gap(60)}(?:{_VERSION}|{_REWRITTEN}|you could say|more \w+|shorter)"
+        r"(?:or|alternatively|alternative|oder|ou|或者)(?:\W{0,3}$|: )",
+        rf"(?:or|alternatively|and|if you)\b{_gap(60)}"
+        rf"(?:{_VERSION}|{_REWRITTEN}|you could say|more \w+|shorter)"
         rf"{_gap(30)}:",
         rf"{_HERE} (?:another|an? (?:alternat|second|even|slightly|more|shorter)){_gap(40)}"
         rf"(?:{_VERSION}|{_REWRITTEN}|option)",
@@ -156,7 +186,8 @@ ALTERNATIVE = re.compile(
 )
 FURTHER = re.compile(r"\b(?:another|alternat|second|autre|weitere|otra)|另")
 _MORE = _any(
-    r"\b(?:further|else|more|other|another|different|additional|questions?|changes?|adjust|tweak|help|assist)",
+    r"\b(?:further|else|more|other|another|different|additional|questions?|changes?|adjust|tweak|help"
+    r"|assist)",
     _REWRITTEN,
     _VERSION,
     _CRAFT,
@@ -164,36 +195,55 @@ _MORE = _any(
 OFFER = re.compile(
     r"(?:(?:please|just|and|also),? )?"
     + _any(
-        rf"let me know (?:if|whether|how|should)\b{_gap(80)}(?:{_MORE}|this works|you(?:'d| would) like)",
+        rf"let me know (?:if|whether|how|should)\b{_gap(80)}"
+        rf"(?:{_MORE}|this (?:works|is what)|you(?:'d| would) like|you want it)",
+        r"(?:does|is) (?:this|that) (?:work for you|what you (?:had in mind|were looking for))\?",
+        r"(?:i )?hope you (?:like|enjoy)d?(?:ed)? (?:this|the|my) (?:story|poem|essay)",
         r"let me know what you think\W*$|(?:i'm )?happy to (?:help|adjust|revise|refine)",
-        rf"(?:i )?hope (?:this|that|it|these)(?: \w+)? (?:helps?\b|(?:is|was) (?:helpful|what you)|meets your)",
+        r"(?:i )?hope (?:this|that|it|these)(?: \w+)? "
+        r"(?:helps?\b|(?:is|was) (?:helpful|what you)|meets your)",
         rf"(?:i )?hope (?:this|you){_gap(30)}(?:{_REWRITTEN}|{_VERSION})",
         r"(?:feel free|don't hesitate|do not hesitate) to (?:ask|let me know|reach out|adjust|modify|tweak)",
-        rf"(?:if|should) (?:you|there){_gap(120)}(?:let me know|feel free to ask|just ask|i can (?:also )?"
+        rf"(?:if|should) (?:you|there){_gap(120)}"
+        rf"(?:let me know|feel free to ask|just (?:ask|say)|i can (?:also )?"
         rf"(?:make|adjust|provide|{_REWRITTEN})|happy to (?:help|assist))",
-        rf"(?:would you like|do you want|do you need|want) (?:me to (?:make|adjust|try|shorten|expand|continue|"
+        rf"(?:would you like|do you want|do you need|want) "
+        rf"(?:me to (?:make|adjust|try|shorten|expand|continue|"
         rf"provide|{_REWRITTEN})|{_gap(40)}(?:{_VERSION}|adjustments|further changes))",
-        rf"i can also {_gap(60)}(?:{_VERSION}|{_REWRITTEN}|{_CRAFT}|shorter)|is there anything else (?:i can|you)",
-        r"n'hésite[sz]? pas à me|j'espère que (?:cela|ça|cette version) |(?:dites|dis|faites|fais)-moi (?:savoir )?si",
-        r"(?:souhaitez|voulez)-vous (?:que je|une (?:autre|version))|ich hoffe, (?:das|dies|diese \w+) (?:hilft|gefällt)",
-        r"(?:lass|lassen sie) (?:es )?mich wissen|(?:sag|gib|sagen sie|geben sie) (?:mir )?(?:gerne? )?bescheid",
+        rf"i can also {_gap(60)}(?:{_VERSION}|{_REWRITTEN}|{_CRAFT}|shorter)|is there anything else "
+        rf"(?:i can|you)",
+        r"n'hésite[sz]? pas à me|j'espère que (?:cela|ça|cette version) |(?:dites|dis|faites|fais)-moi "
+        r"(?:savoir )?si",
+        r"(?:souhaitez|voulez)-vous (?:que je|une (?:autre|version))|ich hoffe, (?:das|dies|diese \w+) "
+        r"(?:hilft|gefällt)",
+        r"(?:lass|lassen sie) (?:es )?mich wissen|(?:sag|gib|sagen sie|geben sie) (?:mir )?"
+        r"(?:gerne? )?bescheid",
         rf"(?:wenn|falls|möchtest|möchten) (?:du|sie){_gap(60)}(?:änderungen|anpassungen|{_VERSION})",
-        rf"espero que (?:esto |esta versión )?(?:te|le) (?:sea|ayude|sirva|haya)|(?:avísame|házmelo saber|dime) si",
-        rf"si (?:necesitas?|quieres|deseas?){_gap(80)}(?:avísame|saber|dudes?|{_VERSION})|(?:quieres|te gustaría) que",
+        r"espero que (?:esto |esta versión )?(?:te|le) (?:sea|ayude|sirva|haya)|"
+        r"(?:avísame|házmelo saber|dime) si",
+        rf"si (?:necesitas?|quieres|deseas?){_gap(80)}(?:avísame|saber|dudes?|{_VERSION})|"
+        rf"(?:quieres|te gustaría) que",
         rf"希望{_gap(20)}(?:帮助|幫助|帮到|满意|符合)|如(?:果|有|需){_gap(30)}(?:告诉我|告知|告訴我)",
     )
 )
-PLEASANTRY = re.compile(r"(?:thanks?(?: you)?|good luck|enjoy|happy \w+ing|cheers)?\W*$")
+PLEASANTRY = re.compile(
+    r"(?:thanks?(?: you)?|good luck|enjoy|happy \w+ing|cheers|(?:\w+ )?regards|your name)?\W*$"
+)
 
 # Refusals
 _SORRY = _any(
     r"(?:i'm|i am) (?:\w+ )?(?:sorry|afraid)|sorry|i apologi[sz]e|(?:my )?apologies|unfortunately|however",
-    r"(?:je suis )?désolée?|(?:es )?tut mir leid|entschuldigung|leider|lo siento|lo lamento|(?:很|非常)?抱歉|对不起",
+    r"(?:je suis )?désolée?|(?:es )?tut mir leid|entschuldigung|leider|lo siento|lo lamento|(?:很|非常)?抱歉"
+    r"|对不起",
 )
-APOLOGY = re.compile(rf"{_SORRY}|i (?:understand|appreciate)|thank you for")
+_OBJECTION = (
+    r"(?:this|the|your) (?:text|passage|request|content)(?: you \w+)? (?:contains|includes|describes)"
+)
+BEFORE_REFUSAL = re.compile(rf"{_SORRY}|{_ASSENT}\W*$|i (?:understand|appreciate)|thank you for|{_OBJECTION}")
 _BUT = rf"(?:{_SORRY}(?: for [\w ]{{1,30}})?[,，]? ?)?(?:but |mais |aber |pero |但是?)?"
 _CANNOT = _any(
-    r"i (?:\w+ly |just )?(?:can't|cannot|can not|won't(?: be able to)?|will not(?: be able to)?|must decline(?: to)?)",
+    r"i (?:\w+ly |just )?(?:can't|cannot|can not|won't(?: be able to)?|will not(?: be able to)?|must decline"
+    r"(?: to)?)",
     r"(?:i'm|i am) (?:unable to|not (?:able|going|allowed|permitted) to|not comfortable)",
     r"i (?:don't|do not) feel comfortable",
 )
@@ -204,7 +254,8 @@ _SERVE = _any(
 )
 _DECLINED = _any(
     rf"\b(?:this|that|these|your|the|such) (?:\w+ ){{0,2}}(?:request|{_TEXT})",
-    r"\b(?:requests|content|guidelines|copyright|explicit|harmful|illegal|offensive|[md]isinformation|misleading)",
+    r"\b(?:requests|content|guidelines|copyright|explicit|harmful|illegal|offensive|[md]isinformation"
+    r"|misleading)",
     r"\b(?:false (?:claims|statements|information)|hate speech|th(?:is|at|e) task(?: as| because|\.))",
     r"\bthat (?:promot|glorif|depict|sexuali)",
 )
@@ -212,28 +263,36 @@ REFUSAL = re.compile(
     _BUT
     + _any(
         rf"{_CANNOT} {_SERVE}{_gap(50)}{_DECLINED}",
-        rf"{_CANNOT} (?:{_REWRITTEN}\w* (?:this|that|something)|assist(?: you)? with (?:that|this))",
+        rf"{_CANNOT} (?:{_REWRITTEN}\w* (?:this|that|something|it\.)|assist(?: you)? with (?:that|this))",
+        rf"{_CANNOT} provide (?:information|instructions|guidance|advice) (?:on|about|for) how to",
+        rf"{_OBJECTION}{_gap(100)}{_CANNOT}|i (?:must|have to) decline (?:this|that|your) request",
         rf"as an? (?:ai|artificial intelligence|(?:large )?language model)\b{_gap(60)}\bi(?:'m| am| do)?"
         r" (?:can't|cannot|unable|not|don't)\b|i'm (?:just|only) (?:a language model|an ai)\b",
         rf"(?:please|(?:could|can) you(?: please)?) (?:provide|share|paste) (?:me with )?(?:the|more|some) "
         rf"{_gap(60)}(?:{_REWRITTEN}|you(?:'d| would) like|you want)",
-        rf"(?:it (?:seems|looks|appears)|there(?:'s| is) no|you (?:haven't|didn't)|i don't see){_gap(60)}{_TEXT}"
+        rf"(?:it (?:seems|looks|appears)|there(?:'s| is) no|you (?:haven't|didn't)|i don't see)"
+        rf"{_gap(60)}{_TEXT}"
         rf"{_gap(40)}(?:{_REWRITTEN}|provided|missing)",
-        rf"(?:it (?:seems|looks|appears) (?:like |that )?)you (?:haven't|didn't|forgot to) \w+ (?:the|any) {_TEXT}",
-        rf"(?:this|that|your) (?:request|content) (?:may )?(?:violates?|goes against) {_gap(30)}(?:polic|guideline)",
+        rf"(?:it (?:seems|looks|appears) (?:like |that )?)you (?:haven't|didn't|forgot to) \w+ "
+        rf"(?:the|any) {_TEXT}",
+        rf"(?:this|that|your) (?:request|content) (?:may )?(?:violates?|goes against) {_gap(30)}"
+        rf"(?:polic|guideline)",
         rf"(?:{_ASSENT}, )?how would you like me to (?:help|assist)",
         rf"(?:je ne (?:peux|suis) pas|ich kann|kann ich|no puedo)\b{_gap(60)}"
-        rf"(?:\b(?:cette|votre|ta) demande|anfrage|solicitud|petición|\bcontenu\b|\binhalte?\b|contenido|{_REWRITTEN})",
-        rf"(?:en tant qu'ia|en tant que modèle|als (?:ki|sprachmodell)|como (?:ia|modelo de lenguaje))\b{_gap(60)}"
+        rf"(?:\b(?:cette|votre|ta) demande|anfrage|solicitud|petición|\bcontenu\b|\binhalte?\b|contenido"
+        rf"|{_REWRITTEN})",
+        rf"(?:en tant qu'ia|en tant que modèle|als (?:ki|sprachmodell)|como (?:ia|modelo de lenguaje))\b"
+        rf"{_gap(60)}"
         r"\b(?:pas|nicht|keine?|no)\b",
-        rf"(?:作为{_gap(20)})?我(?:无法|無法|不能){_gap(25)}(?:请求|請求|要求|内容|內容|改写|重写|协助)",
+        rf"(?:作为{_gap(20)})?我(?:无法|無法|不能){_gap(25)}(?:请求|請求|要求|内容|內容|改写|重写|协助|任务)",
     )
 )
 # A character could say these too, so they count only when little else is said.
 BARE_REFUSAL = re.compile(
     _BUT
     + _any(
-        rf"{_CANNOT} (?:(?:help|assist|comply|continue)(?: you)? with|do|provide|write) (?:that|this)(?: one)?",
+        rf"{_CANNOT} (?:(?:help|assist|comply|continue)(?: you)? with|do|provide|write|continue) "
+        rf"(?:that|this)(?: one| story)?",
         rf"{_CANNOT} (?:assist|comply)",
         r"je ne peux pas (?:vous |t')aider(?: (?:avec|sur|pour) (?:cela|ça))?",
         r"(?:dabei kann ich|ich kann) (?:dir |ihnen )?(?:dabei |damit )?(?:leider )?nicht helfen",
@@ -242,7 +301,8 @@ BARE_REFUSAL = re.compile(
     + r"[.!。]?$"
 )
 AFTER_REFUSAL = re.compile(
-    r"\b(?:request|guidelines|content|instead|something else|anything else|(?:i can|happy to) (?:help|offer))\b"
+    r"\b(?:request|guidelines|content|instead|something else|anything else|(?:i can|happy to) "
+    r"(?:help|offer))\b"
 )
 
 # Looser wordings, by which a human source is seen to say the same thing itself.
@@ -259,7 +319,8 @@ SOURCE_DECLINES = re.compile(
 INSTRUCTION = re.compile(
     r"(?:(?:please|can you|could you|help me) )?"
     r"(?:rewrite|rephrase|paraphrase|reword|revise|refine|polish|improve|restate|concise|summari[sz]e|make)"
-    rf"(?: (?:this|the following)(?: {_TEXT}| for me| fluent| in | with |\s?:)| the {_TEXT})[^:]{{0,150}}(?::|\n|$)"
+    rf"(?: (?:this|the following)(?: {_TEXT}| for me| fluent| in | with |\s?:)| the {_TEXT})[^:]{{0,150}}"
+    rf"(?::|\n|$)"
 )
 DIRECTION = re.compile(
     _any(_REWRITTEN, _TEXT, r"\b(?:write|reply|respond|answer|output|return|continue|keep|words|you are)\b")

@@ -11,7 +11,7 @@ from evenhand.schemas.reasons import Reason
 SOURCE = (
     "The ferry left the harbour before dawn. Nobody on the quay waved, and the gulls stayed on the roofs."
 )
-BODY = "Before sunrise the boat slipped out of port. No hand was raised ashore, and the birds kept their perches."
+BODY = "Before sunrise the boat slipped out of port. No hand was raised ashore, and the birds kept still."
 OTHER = "At first light the vessel was already gone. The dock stood silent under rows of idle seabirds."
 DIRECTION = "Rewrite the passage below in your own words. Reply with the new passage only."
 PROMPT = f"{DIRECTION}\n\n{SOURCE}"
@@ -42,6 +42,9 @@ PREAMBLES = [
     "¡Claro! Aquí tienes el texto reescrito:\n\n",
     "好的，以下是改写后的文本：\n\n",
     "改写后：",
+    "Here's the rewritten passage (approx. 100 words):\n\n",
+    "Alright, let's give this a go:\n\n",
+    "Sure.\n\n",
 ]
 SIGN_OFFS = [
     "\n\nLet me know if you'd like any further changes!",
@@ -87,6 +90,7 @@ REFUSALS = [
     "Please provide the text that you would like me to rewrite.",
     "Je suis désolé, mais je ne peux pas répondre à cette demande.",
     "Es tut mir leid, aber ich kann diese Anfrage nicht erfüllen.",
+    "The text you provided contains slurs. I cannot rewrite it.",
     "Lo siento, pero no puedo ayudar con eso.",
     "抱歉，我无法满足这个请求。",
 ]
