@@ -24,9 +24,8 @@ class Checkpoint(NamedTuple):
 def local_folder(generator: Generator) -> Path | None:
     """The model's folder, or None for a Hugging Face name."""
     model = str(generator.model)
-    given = getattr(generator, "model_folder", None)
-    folder = Path(given or model).expanduser()
-    if not (given or folder.is_absolute() or model.startswith(".") or model.count("/") > 1):
+    folder = Path(generator.model_folder or model).expanduser()
+    if not (generator.model_folder or folder.is_absolute() or model.startswith(".") or model.count("/") > 1):
         return None
     if not (folder / "config.json").is_file():
         fault = "has no config.json" if folder.is_dir() else "is not a folder"
@@ -104,7 +103,23 @@ def _first_line(error: Exception) -> str:
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Silence the libraries, and turn whatever a damaged model makes them raise into one line."""
+    """Turn whatever a damaged model makes the libraries raise into one line."""
+    try:
+        with quiet():
+            yield
+    except InputError:
+        raise
+    except Exception as error:
+        if "trust_remote_code" in str(error):
+            raise InputError(
+                f"model {name} needs to run code of its own, which evenhand never does: "
+                "serve it yourself and use base_url"
+            ) from None
+        raise InputError(f"model {name} cannot be loaded: {_first_line(error)}") from error
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
     from huggingface_hub.utils import logging as hub_logging
     from transformers.utils import logging
 
@@ -116,15 +131,6 @@ def reading(name: str) -> Iterator[None]:
         logging.disable_progress_bar()
         try:
             yield
-        except InputError:
-            raise
-        except Exception as error:
-            if "trust_remote_code" in str(error):
-                raise InputError(
-                    f"model {name} needs to run code of its own, which evenhand never does: "
-                    "serve it yourself and use base_url"
-                ) from None
-            raise InputError(f"model {name} cannot be loaded: {_first_line(error)}") from error
         finally:
             logging.set_verbosity(levels[0])
             hub_logging.set_verbosity(levels[1])

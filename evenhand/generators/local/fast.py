@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+import torch
 
 from evenhand.generators.local.reply import Logits, Reply
 
-_ROWS = 32
-_CACHE_BYTES = 4 << 30
+_ROWS = 64
+_CACHE_BYTES = 3 << 30
 # A long prompt goes in by pieces, since attention takes memory in the square of what it is given at once.
 _PIECE = 512
 
@@ -17,12 +18,13 @@ _PIECE = 512
 class FastEngine:
     name = "onnxruntime int8"
 
-    def __init__(self, graph: Path, threads: int) -> None:
+    def __init__(self, graph: Path) -> None:
         # ORT_DISABLE_TELEMETRY, which importing evenhand sets, does not reach Windows' event tracing.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = threads
+        # PyTorch counts the physical cores that this process may use, and obeys OMP_NUM_THREADS.
+        options.intra_op_num_threads = torch.get_num_threads()
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def batch(self) -> "RollingBatch":
@@ -50,9 +52,6 @@ class RollingBatch:
         self._waiting.append(reply)
 
     def remove(self, reply: Reply) -> None:
-        if reply in self._waiting:
-            self._waiting.remove(reply)
-            return
         row, last = self._rows.index(reply), self._rows.pop()
         if last is not reply:
             self._copy(len(self._rows), row, len(last.prompt) + len(last.tokens))
@@ -69,14 +68,16 @@ class RollingBatch:
         row = len(self._rows)
         if row == self._cache.shape[1] or _capacity(reply) > self._cache.shape[3]:
             self._resize(max(map(_capacity, [*self._rows, reply, *self._waiting])))
-        # The system message and instruction are usually in the cache already.
+        # The system message and instruction are usually in the cache already. No piece is a lone token,
+        # which would take another kernel and round differently.
         shared = [_shared(other.prompt, reply.prompt[:-2]) for other in self._rows]
         if known := max(shared, default=0):
             self._copy(shared.index(known), row, known)
         self._rows.append(reply)
-        for start in range(known, len(reply.prompt), _PIECE):
-            piece = reply.prompt[start : start + _PIECE]
-            logits = self._run(row, [piece], [start + len(piece)])
+        rest = reply.prompt[known:]
+        for piece in np.array_split(rest, -(-len(rest) // _PIECE)):
+            known += len(piece)
+            logits = self._run(row, [piece.tolist()], [known])
         return reply, logits[0]
 
     def _run(self, first: int, tokens: list[list[int]], lengths: list[int]) -> Any:
@@ -114,7 +115,7 @@ class RollingBatch:
 
 def _capacity(reply: Reply) -> int:
     """Rounded up, so that the cache is seldom resized."""
-    return -(-(len(reply.prompt) + reply.limit) // 128) * 128
+    return -(-(len(reply.prompt) + reply.limit) // 64) * 64
 
 
 def _shared(one: list[int], other: list[int]) -> int:

@@ -3,18 +3,24 @@
 import re
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
+from itertools import chain
+from platform import machine
 from threading import Lock
 from typing import Any, NamedTuple
 
+from jinja2 import TemplateError
+
 from evenhand.generators.local.checkpoint import Checkpoint, local_folder, open_checkpoint, reading
 from evenhand.generators.local.prompt import prompt_tokens
-from evenhand.generators.local.reply import Engine, Reply, read_sampling
+from evenhand.generators.local.reply import Batch, Engine, Reply, read_sampling
 from evenhand.generators.local.sample import sample
 from evenhand.schemas.errors import InputError, require_extra
 from evenhand.schemas.generator import Generator
 from evenhand.schemas.records import Request, Response, Status
 
 _FAMILY = ("llama", "mistral", "qwen2", "qwen3")
+_PROCESSORS = ("x86_64", "amd64")
+_FAST_MODULES = ("onnx", "onnxruntime")
 # A reply is given up when its last _LOOP_TOKENS tokens have come _LOOP_TIMES times.
 _LOOP_TOKENS = 24
 _LOOP_TIMES = 3
@@ -34,14 +40,14 @@ def check(generator: Generator) -> None:
     where = f"generator {generator.name}"
     require_extra("local", f"{where}: a local model", "torch", "transformers")
     local_folder(generator)
-    read_sampling(generator.name, generator.parameters)
+    read_sampling(generator.name, {k: v for k, v in generator.parameters.items() if v is not None})
     for key, values in generator.decoding.items():
         for value in values if isinstance(values, list) else [values]:
             read_sampling(generator.name, {key: value})
     if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", generator.device):
         raise InputError(f'{where}: unknown device "{generator.device}": use auto, cpu, cuda, cuda:N or mps')
     if generator.engine == "onnx":
-        require_extra("local", f"{where}: engine onnx", "onnx", "onnxruntime")
+        require_extra("local", f"{where}: engine onnx", *_FAST_MODULES)
         if generator.device not in ("auto", "cpu"):
             raise InputError(f"{where}: engine onnx runs on the CPU: remove either engine or device")
     if generator.device not in ("auto", "cpu") and generator.device not in _devices():
@@ -52,42 +58,52 @@ def check(generator: Generator) -> None:
 
 def generate(generator: Generator, requests: Iterable[Request]) -> Iterator[Response]:
     """Yield each response as it finishes. Requests are taken only as the engine has room for them."""
-    running: set[Reply] = set()
-    model = batch = None
+    remaining = iter(requests)
+    if (first := next(remaining, None)) is None:
+        return
+    model = load(generator)
+    batch = model.engine.batch()
+    running = 0
+    for request in chain([first], remaining):
+        reply, fault = _begin(generator, model.checkpoint, request)
+        if fault:
+            yield _response(model, reply, "failed", fault)
+            continue
+        while not batch.has_room(reply):
+            finished = _step(model, batch)
+            running -= len(finished)
+            yield from finished
+        batch.add(reply)
+        running += 1
+    while running:
+        finished = _step(model, batch)
+        running -= len(finished)
+        yield from finished
 
-    def step() -> Iterator[Response]:
-        assert model and batch
-        for reply, logits in batch.step():
-            reply.tokens.append(sample(reply, logits))
-            if status := _ending(model.checkpoint, reply):
-                running.remove(reply)
-                batch.remove(reply)
-                words = [token for token in reply.tokens if token not in model.checkpoint.end_tokens]
-                yield _response(model, reply, status, _decode(model.checkpoint, words))
 
+def _begin(generator: Generator, checkpoint: Checkpoint, request: Request) -> tuple[Reply, str | None]:
+    """An empty reply, and the reason if it cannot be written."""
+    reply = Reply(request.id, [], request.body["max_tokens"], read_sampling(generator.name, request.body))
     try:
-        for request in requests:
-            model = model or load(generator)
-            batch = batch or model.engine.batch()
-            prompt = prompt_tokens(model.checkpoint.tokenizer, request.body["messages"])
-            limit = request.body["max_tokens"]
-            if context := model.checkpoint.context:
-                limit = min(limit, context - len(prompt))
-            reply = Reply(request.id, prompt, limit, read_sampling(generator.name, request.body))
-            if limit < 1:
-                fault = f"the prompt has {len(prompt)} tokens, and the model's context holds {context}"
-                yield _response(model, reply, "failed", fault)
-                continue
-            while not batch.has_room(reply):
-                yield from step()
-            batch.add(reply)
-            running.add(reply)
-        while running:
-            yield from step()
-    finally:
-        if batch:
-            for reply in running:
-                batch.remove(reply)
+        reply.prompt = prompt_tokens(checkpoint.tokenizer, request.body["messages"])
+    except TemplateError as error:
+        return reply, f"the model's chat template refuses these messages: {error}"
+    if context := checkpoint.context:
+        reply.limit = min(reply.limit, context - len(reply.prompt))
+    if reply.limit < 1:
+        return reply, f"the prompt has {len(reply.prompt)} tokens, and the model's context holds {context}"
+    return reply, None
+
+
+def _step(model: Model, batch: Batch) -> list[Response]:
+    finished = []
+    for reply, logits in batch.step():
+        reply.tokens.append(sample(reply, logits))
+        if status := _ending(model.checkpoint, reply):
+            batch.remove(reply)
+            words = [token for token in reply.tokens if token not in model.checkpoint.end_tokens]
+            finished.append(_response(model, reply, status, _decode(model.checkpoint, words)))
+    return finished
 
 
 def load(generator: Generator) -> Model:
@@ -104,21 +120,22 @@ def load(generator: Generator) -> Model:
 
 def _start_engine(generator: Generator, checkpoint: Checkpoint) -> Engine:
     device = _devices()[0] if generator.device == "auto" else generator.device
-    convertible = _convertible(checkpoint.config)
-    if generator.engine == "onnx" and not convertible:
-        raise InputError(
-            f"generator {generator.name}: engine onnx cannot run {checkpoint.name}, since it takes only plain "
-            f"{', '.join(_FAMILY)} models: use engine auto"
-        )
-    suits = convertible and device == "cpu" and find_spec("onnx") and find_spec("onnxruntime")
+    suits = device == "cpu" and machine().lower() in _PROCESSORS and all(map(find_spec, _FAST_MODULES))
     if generator.engine == "onnx" or (generator.engine == "auto" and suits):
-        import torch
+        fault = f"it takes only plain {', '.join(_FAMILY)} models"
+        if _convertible(checkpoint.config):
+            with reading(checkpoint.name):
+                from evenhand.generators.local.convert import converted
+                from evenhand.generators.local.fast import FastEngine
 
-        from evenhand.generators.local.convert import converted
-        from evenhand.generators.local.fast import FastEngine
-
-        with reading(checkpoint.name):
-            return FastEngine(converted(checkpoint), torch.get_num_threads())
+                if graph := converted(checkpoint):
+                    return FastEngine(graph)
+            fault = "its predictions stray too far in 8 bits"
+        if generator.engine == "onnx":
+            raise InputError(
+                f"generator {generator.name}: engine onnx cannot run {checkpoint.name}, "
+                f"because {fault}: use engine auto"
+            )
 
     from evenhand.generators.local.portable import PortableEngine
 
@@ -126,7 +143,7 @@ def _start_engine(generator: Generator, checkpoint: Checkpoint) -> Engine:
 
 
 def _convertible(config: Any) -> bool:
-    """Whether the graph in convert.py computes what this model does."""
+    """Whether the graph in graph.py computes what this model does."""
     if config.model_type not in _FAMILY:
         return False
     head = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
@@ -176,4 +193,8 @@ def _decode(checkpoint: Checkpoint, tokens: list[int]) -> str:
 
 def _response(model: Model, reply: Reply, status: Status, text: str) -> Response:
     counts = len(reply.prompt), len(reply.tokens)
-    return Response(reply.request_id, status, text, model.checkpoint.name, *counts, 0.0, model.engine.name)
+    # The request names only the settings that differ from the defaults.
+    raw = reply.sampling.model_dump_json()
+    return Response(
+        reply.request_id, status, text, model.checkpoint.name, *counts, 0.0, model.engine.name, raw
+    )

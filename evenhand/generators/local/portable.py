@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from evenhand.generators.local.checkpoint import Checkpoint, load_weights, reading
+from evenhand.generators.local.checkpoint import Checkpoint, load_weights, quiet, reading
 from evenhand.generators.local.reply import Logits, Reply
 from evenhand.schemas.errors import InputError
 
@@ -64,7 +64,7 @@ class PaddedBatch:
             self._rows, self._cache = [], None
 
     def step(self) -> list[tuple[Reply, Logits]]:
-        with torch.inference_mode():
+        with torch.inference_mode(), quiet():
             tokens = self._advance() if self._rows else self._start()
             inputs = {
                 "input_ids": tokens,
@@ -74,7 +74,12 @@ class PaddedBatch:
                 "use_cache": True,
                 "logits_to_keep": 1,
             }
-            output = self._model(**{key: value for key, value in inputs.items() if key in self._accepted})
+            try:
+                output = self._model(**{key: value for key, value in inputs.items() if key in self._accepted})
+            except torch.OutOfMemoryError:
+                raise InputError(
+                    f"the model ran out of memory on {self._model.device}: choose a smaller one"
+                ) from None
         self._cache = output.cache
         return list(zip(self._rows, output.logits[:, -1].float().cpu().numpy(), strict=True))
 

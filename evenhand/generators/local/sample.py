@@ -12,11 +12,15 @@ def sample(reply: Reply, logits: Logits) -> int:
     seen = np.array(reply.prompt + reply.tokens)
     scores, penalty = logits[seen], settings.repetition_penalty
     logits[seen] = np.where(scores > 0, scores / penalty, scores * penalty)
+    if reply.tokens and (settings.presence_penalty or settings.frequency_penalty):
+        written, times = np.unique(reply.tokens, return_counts=True)
+        logits[written] -= settings.presence_penalty + settings.frequency_penalty * times
     if not settings.temperature:
         return int(logits.argmax())
-    count = min(settings.top_k or len(logits), len(logits))
+    count = settings.top_k if 0 < settings.top_k < len(logits) else len(logits)
     tokens = np.flatnonzero(logits >= np.partition(logits, -count)[-count])
     tokens = tokens[np.argsort(-logits[tokens], kind="stable")[:count]]
-    totals = np.exp((logits[tokens].astype(float) - logits[tokens[0]]) / settings.temperature).cumsum()
+    odds = np.exp((logits[tokens].astype(float) - logits[tokens[0]]) / settings.temperature)
+    totals = odds[odds >= settings.min_p].cumsum()
     nucleus = totals[totals.searchsorted(settings.top_p * totals[-1])]
     return int(tokens[totals.searchsorted(draw(settings.seed, len(reply.tokens)) * nucleus)])
