@@ -11,7 +11,8 @@ from evenhand.curation.edges import is_closed, starts_lower
 from evenhand.curation.quotations import is_balanced
 
 _MARKUP = (
-    r"(?i:</?(?:br|p|b|i|u|em|strong|div|span|ul|ol|li|h[1-6]|blockquote)\s*/?>|<(?:a|img|div|span|p) [a-z]+=)",
+    r"(?i:</?(?:br|p|b|i|u|em|strong|div|span|ul|ol|li|h[1-6]|blockquote)\s*/?>)",
+    r"<(?:a|img|div|span|p) [a-z]+=",
     r"&(?:amp|lt|gt|quot|apos|nbsp|#[0-9]+|#x[0-9a-fA-F]+);",
     r"(?:^|[\s(\"])\*{1,3}[A-Za-z][^*\n]*[A-Za-z.:!?]\*{1,3}(?:$|[\s.,:;!?)\"])",
     r"(?:^|[\s(\"])_{1,2}[A-Za-z][^_\n]*[A-Za-z.:!?]_(?:$|[\s.,:;!?)\"])",
@@ -32,7 +33,7 @@ PATTERNS = {
 }
 PROBES: dict[str, Callable[[str], bool]] = {
     "no_closing_punctuation": lambda text: not is_closed(text),
-    "unbalanced_quotes": lambda text: not is_balanced(text),
+    "unbalanced_quotes": lambda text: not is_balanced(_straighten(text)),
     "lower_case_start": starts_lower,
     "preamble": has_preamble,
     "sign_off": has_sign_off,
@@ -42,8 +43,12 @@ FLAGS = (*PATTERNS, *PROBES)
 _ANY = "|".join(f"(?:{pattern})" for pattern in PATTERNS.values())
 
 
-def raise_flags(texts: Sequence[str], probed: Sequence[str]) -> dict[str, pa.Array]:
-    """A column per flag. PROBES are written for normalised text, and read the same rows from `probed`."""
+def _straighten(text: str) -> str:
+    return text.replace("“", '"').replace("”", '"').replace("„", '"').replace("‘", "'").replace("’", "'")
+
+
+def raise_flags(texts: Sequence[str]) -> dict[str, pa.Array]:
+    """A column per flag."""
     column = pa.array(texts, pa.large_string())
     # Hardly any normalised text matches any pattern, so one pass usually settles them all.
     suspects = np.flatnonzero(pc.match_substring_regex(column, _ANY).to_numpy(zero_copy_only=False))
@@ -53,4 +58,4 @@ def raise_flags(texts: Sequence[str], probed: Sequence[str]) -> dict[str, pa.Arr
         raised = np.zeros(len(texts), bool)
         raised[suspects] = pc.match_substring_regex(column, pattern).to_numpy(zero_copy_only=False)
         flags[name] = pa.array(raised)
-    return flags | {name: pa.array(map(probe, probed), pa.bool_()) for name, probe in PROBES.items()}
+    return flags | {name: pa.array(map(probe, texts), pa.bool_()) for name, probe in PROBES.items()}

@@ -36,7 +36,7 @@ def names(values: Iterable[str | None]) -> pa.Array:
     return pa.array([value or "" for value in values], pa.string()).dictionary_encode()
 
 
-def measure_texts(texts: Sequence[str], normalised: Sequence[str]) -> dict[str, pa.Array]:
+def measure_texts(texts: Sequence[str]) -> dict[str, pa.Array]:
     """The measures that need nothing but the text."""
     counts = {
         "characters": [length(text, "characters") for text in texts],
@@ -47,8 +47,8 @@ def measure_texts(texts: Sequence[str], normalised: Sequence[str]) -> dict[str, 
     signed = signatures(texts)
     return {
         **{name: pa.array(values, pa.int32()) for name, values in counts.items()},
-        **raise_flags(texts, normalised),
-        "text": keys(normalised),
+        **raise_flags(texts),
+        "text": keys(map(str.strip, texts)),
         "signature": pa.Array.from_buffers(
             pa.binary(signed.shape[1]), len(texts), [None, pa.py_buffer(signed.tobytes())]
         ),
@@ -86,7 +86,7 @@ def measure(rows: pa.Table) -> pa.Table:
             "class": names(classes),
             **{name: keys(column(f"{name}_id")) for name in ("pair", "passage", "group")},
             "clean_id": pa.array(column("clean_id"), pa.string()),
-            **measure_texts(texts, texts),
+            **measure_texts(texts),
             **{name: pa.array(values, pa.bool_()) for name, values in marks.items()},
             "guesses": pa.array([found.guesses for found in switches], pa.uint64()),
             "chance": pa.array([found.chance for found in switches], pa.float32()),

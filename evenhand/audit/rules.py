@@ -23,7 +23,8 @@ RULES = {
     "text_leak": "have a copy or near-copy in another split",
     "attack_leak": "are not in the split of the clean row that they perturb",
     "both_labels": "have a text that also appears under another label",
-    "duplicates": "repeat another row of their class",
+    "duplicates": "copy or nearly copy another row of their class",
+    "near_both_labels": "are near-copies of a row with another label",
     "near_copy": "nearly copy their source",
     "not_normalised": "would still be changed by the normaliser",
     "broken_pair": "are not in a pair with exactly one row of each class",
@@ -55,7 +56,7 @@ def straddles(keys: NDArray[np.integer], sides: NDArray[np.integer]) -> Mask:
 
 
 def find_leaks(measures: pa.Table) -> dict[str, Mask]:
-    """Relatives across splits, over all subsets. A perturbed text follows its clean row, whatever it resembles."""
+    """Relatives across splits, over all subsets. A perturbed text just follows its clean row."""
     split, splits = codes(measures["split"])
     named = np.array([bool(name) for name in splits], bool)[split]
     leaks = {
@@ -65,17 +66,15 @@ def find_leaks(measures: pa.Table) -> dict[str, Mask]:
     leaks["text_leak"] = np.zeros(len(measures), bool)
     clean = named & ~measures["attacked"].to_numpy()
     if len(splits) > 1 and clean.any():
-        signed = (
-            measures["signature"].combine_chunks() if clean.all() else _taken(measures["signature"], clean)
-        )
-        width = signed.type.byte_width
-        rows = np.frombuffer(signed.buffers()[1], np.uint8, len(signed) * width, signed.offset * width)
-        leaks["text_leak"][clean] = straddles(relatives(rows.reshape(-1, width)) + 1, split[clean])
+        signed = measures["signature"] if clean.all() else measures["signature"].filter(clean)
+        leaks["text_leak"][clean] = straddles(relatives(signature_rows(signed)) + 1, split[clean])
     return leaks
 
 
-def _taken(column: pa.ChunkedArray, chosen: Mask) -> pa.Array:
-    return column.filter(chosen).combine_chunks()
+def signature_rows(column: pa.ChunkedArray) -> NDArray[np.uint8]:
+    whole, width = column.combine_chunks(), column.type.byte_width
+    flat = np.frombuffer(whole.buffers()[1], np.uint8, len(whole) * width, whole.offset * width)
+    return flat.reshape(-1, width)
 
 
 def find_strays(measures: pa.Table) -> Mask:

@@ -70,16 +70,16 @@ def _nearest(choices: Sequence[int], target: float) -> int:
 
 
 def check_position(guesses: NDArray[np.uint64], chances: NDArray[np.float32]) -> PositionCheck:
-    """Blocks when one guess is nearly always right, or surely closes half the way from chance to certainty."""
+    """Blocks when one guess is nearly always right, or gets over halfway from chance to certainty."""
     total = len(guesses)
     hits = [int(np.count_nonzero(guesses & np.uint64(1 << bit))) for bit in range(len(GUESSES))]
     best = max(hits)
     chance = float(np.sort(chances).mean(dtype=np.float64))
-    surely = wilson(best, total, _BEYOND_CHANCE)[0]
+    skilled = best / total > (1 + chance) / 2 and wilson(best, total, _BEYOND_CHANCE)[0] > chance
     return PositionCheck(
         guess=GUESSES[hits.index(best)],
         rate=best / total,
         interval=wilson(best, total),
         chance=chance,
-        blocks=total >= MIN_PAIRS and (best / total >= NEARLY_ALWAYS or surely > (1 + chance) / 2),
+        blocks=total >= MIN_PAIRS and (best / total >= NEARLY_ALWAYS or skilled),
     )
