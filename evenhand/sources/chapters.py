@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import groupby, zip_longest
+from itertools import groupby, pairwise, zip_longest
 
 from evenhand.schemas.records import Section
 from evenhand.sources.blocks import Block, Book
@@ -20,21 +20,26 @@ from evenhand.sources.headings import (
 from evenhand.sources.notes import without_brackets, without_notes
 
 _CONTENTS = re.compile(
-    r"\W{0,3}(?:(?:table of )?contents(?: of [\w. ]{1,30})?|(?:list of )?illustrations|table(?: des (?:matières|chapitres))?|"
+    r"\W{0,3}(?:(?:table of )?contents(?: of [\w. ]{1,30})?|(?:list of )?illustrations|"
+    r"table(?: des (?:matières|chapitres))?|"
     r"sommaire|inhalt(?:sverzeichnis|sübersicht)?|目\s{0,3}[錄录次])[\W_]{0,3}",
     re.IGNORECASE,
 )
 _IMPRINT = re.compile(
-    r"copyright\W{1,4}(?:c\W+)?(?:\d{4}|by)|©|all\s+rights\s+reserved|^\W{0,2}(?:first\s+)?(?:published|printed)\s+(?:in|by|at|\d)|"
-    r"\bisbn\b|tous\s+droits|alle\s+rechte|^\W{0,2}(?:translated|illustrated|edited)\s+(?:by|from)|^\W{0,2}author\s+of",
+    r"copyright\W{1,4}(?:c\W+)?(?:\d{4}|by)|©|all\s+rights\s+reserved|"
+    r"^\W{0,2}(?:first\s+)?(?:published|printed)\s+(?:in|by|at|\d)|"
+    r"\bisbn\b|tous\s+droits|alle\s+rechte|^\W{0,2}(?:translated|illustrated|"
+    r"edited)\s+(?:by|from)|^\W{0,2}author\s+of",
     re.IGNORECASE,
 )
 _DEDICATION = re.compile(
-    r"\W{0,2}(?:(?:to|for) (?:my [^.]{1,120}\.?$|the memory)|(?:\w+ )?dedicated\b|in (?:loving )?memory|by [^.]{1,60}$)",
+    r"\W{0,2}(?:(?:to|for) (?:my [^.]{1,120}\.?$|the memory)|(?:\w+ )?dedicated\b|"
+    r"in (?:loving )?memory|by [^.]{1,60}$)",
     re.IGNORECASE,
 )
 _PAGE_NUMBER = re.compile(r"(?: {2}|\.\.|\. \.) ?_?\d{1,4}_?$")
-_LONG = 160
+_LONG = 160  # characters
+_LONGEST_FRONT = 500  # blocks
 
 
 def chapters(book: Book) -> tuple[str, list[Section]]:
@@ -58,19 +63,19 @@ def _with_headings(blocks: list[Block], marked_up: bool, typeset: bool) -> list[
         text = block.text
         if not above:
             return is_heading(text, set_apart=True)
-        numbered = above.kind == "heading" and is_division(above.text) and len(above.text.split()) <= 2
+        numbered = above.kind == "heading" and is_division(above.text) and len(above.text.split()) <= 3
         if numbered and (text.isupper() or (below and below.gap > usual_gap and is_titled(text))):
             return True
         if above.text.endswith((":", "：", "︰", "—", "--")):
             return is_heading(text, set_apart=False)
         # Project Gutenberg spaces its headings out, except in Chinese. Elsewhere a bare line will do.
         bare = (not typeset or width(text) > len(text)) and is_closed(above.text) and not is_closed(text)
-        return is_heading(text, bare or block.gap > usual_gap or above.kind == "heading")
+        return is_heading(text, bool(below) and (bare or block.gap > usual_gap or above.kind == "heading"))
 
     result: list[Block] = []
     for block, below in zip_longest(blocks, blocks[1:]):
         if block.kind == "paragraph" and len(block.text) <= MAX_HEADING:
-            # Converters often give a chapter's heading as a styled paragraph, so wording counts in markup too.
+            # Converters often give a heading as a styled paragraph, so wording counts in markup too.
             above = result[-1] if result else None
             if is_break(block.text) or (
                 is_division(block.text) if marked_up else by_layout(above, block, below)
@@ -96,59 +101,68 @@ def _is_long_prose(text: str) -> bool:
 
 
 def _without_contents(blocks: list[Block]) -> list[Block]:
-    def key(block: Block) -> str:
-        return re.sub(r"[\W_]+", "", block.text[:MAX_HEADING].casefold())
-
-    last_seen: dict[str, int] = {}
+    """An entry that reads as a sentence gives itself away by coming again under its chapter's number."""
+    if not any(_CONTENTS.fullmatch(block.text) for block in blocks):
+        under_heading = {}
+    else:
+        under_heading = {
+            _letters(block.text): index
+            for index, (above, block) in enumerate(pairwise(blocks), 1)
+            if above.kind == "heading" and block.text[0] not in '"“„«'
+        }
     kept: list[Block] = []
-    within = False
+    within, repeats = False, set()
     for index, block in enumerate(blocks):
         text = block.text
         if _CONTENTS.fullmatch(text):
-            within = True
-            last_seen = last_seen or {key(other): n for n, other in enumerate(blocks)}
-            block = block._replace(kind="heading")
-        elif block.kind == "paragraph" and (within or index < 60 or index > len(blocks) - 20):
-            lines = text.split("\n", 50)[:50]
-            # A list's lines each start afresh, where wrapped prose runs on.
-            listed = len(lines) > 2 and not is_closed(text) and all(is_titled(line) for line in lines)
-            entry = within and (
-                listed
-                or not (is_sentence(text) or _is_long_prose(text) or text[-1] in ",;")
-                or last_seen[key(block)] > index
-            )
-            if entry or _is_listing(text):
-                block = block._replace(kind="heading")
-            else:
-                within = False
-        kept.append(block)
+            within = entry = True
+        elif within and block.kind == "paragraph":
+            repeat = under_heading.get(_letters(text), 0)
+            within = entry = repeat > index or index in repeats or not _reads_as_story(text)
+            if repeat > index:
+                repeats.add(repeat)
+        else:
+            entry = index in repeats or (not 60 < index < len(blocks) - 20 and _is_listing(text))
+        kept.append(block._replace(kind="heading") if entry else block)
     return kept
 
 
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text[:MAX_HEADING].casefold())
+
+
+def _reads_as_story(text: str) -> bool:
+    lines = text[:4000].split("\n")
+    if _is_listing(text) or (len(lines) > 2 and not is_closed(text) and all(map(is_titled, lines))):
+        return False
+    return is_sentence(text) or _is_long_prose(text) or text[-1] in ",;"
+
+
 def _story_start(blocks: list[Block]) -> int:
-    """Past the title page, the imprint and the dedication."""
+    """Past the title page, the imprint and the dedication. Doubt favours the story."""
 
     def is_story(block: Block) -> bool:
-        return block.kind == "paragraph" and not _IMPRINT.search(block.text[:1000])
+        return (
+            block.kind == "paragraph"
+            and not _IMPRINT.search(block.text[:1000])
+            and not _is_display(block.text)
+        )
 
-    first = next(
-        (n for n, block in enumerate(blocks) if is_story(block) and _is_long_prose(block.text)), len(blocks)
-    )
-    for index, block in enumerate(blocks[:first]):
-        if block.kind == "heading" and is_division(block.text):
-            after = next(
-                (other for other in blocks[index + 1 : index + 4] if other.kind == "paragraph"), None
-            )
-            if after and is_story(after) and not _is_display(after.text):
-                return index
-    # With no chapter heading to go by, the story starts with the run of sentences round its first long one.
-    start = first
-    while start and is_story(blocks[start - 1]) and not _is_display(blocks[start - 1].text):
-        start -= 1
-    # A book of short verses or sayings has no long paragraph near its start, and no title page this long.
-    return (
-        start if sum(len(block.text) for block in blocks[:start] if block.kind == "paragraph") < 3000 else 0
-    )
+    told = [index for index, block in enumerate(blocks[:_LONGEST_FRONT]) if is_story(block)]
+    for index, following in zip_longest(told, told[1:]):
+        start = index
+        while start - 1 in told:
+            start -= 1
+        # One short sentence on its own is an epigraph or a dedication, unless a chapter opens with it.
+        opens = any(
+            block.kind == "heading" and is_division(block.text) for block in blocks[max(0, index - 2) : index]
+        )
+        runs_on = (
+            following == index + 1 and is_sentence(blocks[index].text) and is_sentence(blocks[following].text)
+        )
+        if opens or runs_on or _is_long_prose(blocks[index].text):
+            return start
+    return told[0] if told else 0
 
 
 def _section(blocks: list[Block]) -> Section:

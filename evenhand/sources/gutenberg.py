@@ -10,7 +10,8 @@ _FLAGS = re.IGNORECASE | re.MULTILINE
 _MENTION = re.compile(r"gutenb[eu]rg|small print", re.IGNORECASE)
 # The title in a marker may wrap, so the marker runs to its closing stars.
 _START = re.compile(
-    rf"^[ \t]*(?:\*{{2,5}} ?start\s+of\s+(?:th(?:e|is)\s+)?(?:copyrighted\s+)?{_NAME}|start of th(?:e|is) {_NAME})"
+    rf"^[ \t]*(?:\*{{2,5}} ?start\s+of\s+(?:th(?:e|is)\s+)?(?:copyrighted\s+)?{_NAME}|"
+    rf"start of th(?:e|is) {_NAME})"
     r"(?:[^*]{0,400}\*+|.*)",
     _FLAGS,
 )
@@ -22,7 +23,8 @@ _END = re.compile(
     _FLAGS,
 )
 _PRINT_START = re.compile(
-    r"^[* ]{0,9}(?:start[* ]{1,4}the small print|the legal small print|information prepared by the project gutenberg legal)",
+    r"^[* ]{0,9}(?:start[* ]{1,4}the small print|the legal small print|"
+    r"information prepared by the project gutenberg legal)",
     _FLAGS,
 )
 _PRINT_END = re.compile(
@@ -38,12 +40,14 @@ _HEADER_LINE = re.compile(
     re.IGNORECASE,
 )
 _BOILERPLATE = re.compile(
-    rf"{_NAME}\S*\s+(?:e-?text|e-?book|licen[cs]e|literary archive|volunteer|also has)|gutenberg\.(?:org|net)|"
+    rf"{_NAME}\S*\s+(?:e-?text|e-?book|licen[cs]e|literary archive|volunteer|also has)|"
+    rf"gutenberg\.(?:org|net)|"
     r"pgdp\.net|distributed\s+proofread|^<<this electronic version",
     re.IGNORECASE,
 )
 _CREDIT = re.compile(
-    r"\W{0,3}(?:(?:this|the|an?) )?(?:(?:project gutenberg )?(?:e-?text|e-?book|file|html version|electronic (?:text|edition)) )?"
+    r"\W{0,3}(?:(?:this|the|an?) )?(?:(?:project gutenberg )?(?:e-?text|e-?book|file|"
+    r"html version|electronic (?:text|edition)) )?"
     r"(?:(?:was|has been|is) )?(?:originally )?"
     r"(?:(?:produced|prepared|transcribed|scanned|digiti[sz]ed|proofread|proofed|typed|created|converted|"
     r"contributed|corrected|updated)(?: and \w+)? (?:by|from|for|at|with)\b|credits?:|html version by|"
@@ -52,7 +56,8 @@ _CREDIT = re.compile(
 )
 _TITLE = re.compile(r"^Title: *(.+(?:\n(?!\w[\w ]*:).+)?)", re.MULTILINE)
 _BANNER_TITLE = re.compile(rf"{_NAME}(?:['’]s| e-?(?:text|book)(?: of|,)?) ([^*\n]+?)(?:, by |\*|$)", _FLAGS)
-_CREDITS_WITHIN = 12
+_CREDITS_WITHIN = 12  # paragraphs
+_LONGEST_HEADER = 8000  # characters
 
 
 def strip_gutenberg(blocks: list[Block]) -> tuple[list[Block], str] | None:
@@ -70,13 +75,10 @@ def strip_gutenberg(blocks: list[Block]) -> tuple[list[Block], str] | None:
     if not (starts or ends or closes or banner):
         return None
     opens = hits(_PRINT_START)
-    # Without a start marker, the book is on whichever side of the small print has more that is not header.
-    if not starts and closes:
-        close = closes[0][0]
-        ended = any(index < close for index, _ in ends)
-        if not ended and _own_text(blocks[close + 1 :]) * 4 >= _own_text(
-            blocks[: opens[0][0] if opens else close], 8000
-        ):
+    # Without a start marker, the book is on whichever side of the small print has more than a header.
+    if not starts and closes and not any(index < closes[0][0] for index, _ in ends):
+        before, after = blocks[: (opens or closes)[0][0]], blocks[closes[0][0] + 1 :]
+        if _own_text(after) * 4 > max(0, _own_text(before) - _LONGEST_HEADER):
             starts = closes[:1]
     events = sorted(
         [(index, found.end(), True) for index, found in starts]
@@ -84,7 +86,7 @@ def strip_gutenberg(blocks: list[Block]) -> tuple[list[Block], str] | None:
     )
     kept: list[Block] = []
     # A file may hold several books, so each marker switches between keeping and dropping.
-    begin = None if starts else (0, 0)
+    begin = None if starts else (_header_end(blocks) if banner else 0, 0)
     for index, offset, keep in [*events, (len(blocks), 0, False)]:
         if keep:
             begin = (index, offset)
@@ -96,8 +98,19 @@ def strip_gutenberg(blocks: list[Block]) -> tuple[list[Block], str] | None:
     return kept, " ".join(title[1].split()) if title else ""
 
 
-def _own_text(blocks: list[Block], header: int = 0) -> int:
-    return max(0, sum(len(block.text) for block in blocks if not _MENTION.search(block.text)) - header)
+def _own_text(blocks: list[Block]) -> int:
+    return sum(len(block.text) for block in blocks if not _MENTION.search(block.text))
+
+
+def _header_end(blocks: list[Block]) -> int:
+    """For a header that no marker closes: just past its last line about the file."""
+    end = 0
+    for index, block in enumerate(blocks[: min(80, len(blocks) // 2)]):
+        if is_division(block.text) or _PRINT_START.search(block.text) or _END.search(block.text):
+            break
+        if _HEADER_LINE.match(block.text) or re.search(rf"{_NAME}|\betexts?\b", block.text, _FLAGS):
+            end = index + 1
+    return end
 
 
 def _between(blocks: list[Block], begin: tuple[int, int], end: tuple[int, int]) -> list[Block]:

@@ -5,6 +5,10 @@ import re
 _CLOSED = re.compile(r"""[.!?…:。！？：︰؟।—-][ \u00a0\u202f"'”’“‘»«›‹」』)）\]_*]{0,5}$""")
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)?")
 _HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_MINOR = re.compile(
+    "an?|and|as|at|but|by|for|from|in|into|of|on|or|the|to|up|upon|with|without|"
+    "à|aux?|de[smnr]?|du|en|et|la|les?|sur|am|das|die|eine?|im|und|vo[mn]|zu"
+)
 _QUOTES = "\"'“‘„«»‹「『—–-("
 
 _UNITS = (
@@ -14,33 +18,42 @@ _UNITS = (
 )
 _NUMBER_WORD = (
     "(?:twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)(?:[- ]?(?:one|two|three|four|five|six|seven|"
-    "eight|nine|first|second|third|\\w{3,5}th))?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|"
-    "\\w{3,5}teen|first|second|third|last|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|\\w{3,5}teen|\\w{4,6}ie)th|"
-    "premi(?:er|ère|ere)|seconde|derni(?:er|ère)|[\\w-]{3,20}ième|un|deux|trois|quatre|cinq|sept|huit|neuf|dix|"
-    "\\w{2,20}te[srn]?(?= (?:kapitel|capitel|buch|teil|theil|band|abschnitt|akt|aufzug|szene|auftritt|gesang))|"
+    "eight|nine|first|second|third|\\w{3,5}th))?|one|two|three|four|five|six|seven|eight|"
+    "nine|ten|eleven|twelve|"
+    "\\w{3,5}teen|first|second|third|last|(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|"
+    "\\w{3,5}teen|\\w{4,6}ie)th|"
+    "premi(?:er|ère|ere)|seconde|derni(?:er|ère)|[\\w-]{3,20}ième|un|deux|trois|quatre|"
+    "cinq|sept|huit|neuf|dix|"
+    "\\w{2,20}te[srn]?(?= (?:kapitel|capitel|buch|teil|theil|band|abschnitt|akt|aufzug|"
+    "szene|auftritt|gesang))|"
     "eins|zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|primer[oa]|prim[oa]"
 )
 _ROMAN = "(?=[MDCLXVI])M{0,2}(?:C[MD]|D?C{0,3})(?:X[CL]|L?X{0,3})(?:I[XV]|V?I{0,4})"
 _NUMBER = f"(?:\\d{{1,3}}|{_ROMAN}|{_NUMBER_WORD})"
 _DIVISION = re.compile(
-    f"(?:(?:{_UNITS})\\.? +(?:the +)?{_NUMBER}|(?:the )?(?:{_NUMBER_WORD}|\\d{{1,3}}\\.) (?:{_UNITS}))(?![\\w'’])",
+    f"(?:(?:{_UNITS})\\.? +(?:the +)?{_NUMBER}|(?:the )?(?:{_NUMBER_WORD}|"
+    f"\\d{{1,3}}\\.) (?:{_UNITS}))(?![\\w'’])",
     re.IGNORECASE,
 )
 _HAN_NUMBER = "[〇○零一二三四五六七八九十百千廿卅\\d]{1,6}"
 _HAN_DIVISION = re.compile(
-    f"(?:第\\s?{_HAN_NUMBER}\\s?[章回節节卷部篇幕]|卷之?第?{_HAN_NUMBER})(?:[\\s：:︰][^。！？]*|[^。！？，]{{0,20}})"
+    f"(?:第\\s?{_HAN_NUMBER}\\s?[章回節节卷部篇幕]|卷之?第?{_HAN_NUMBER})"
+    "(?:[\\s：:︰][^。！？]*|"
+    f"[^。！？，]{{0,20}})"
     f"|[（(]?{_HAN_NUMBER}[)）]?|自?序言?|楔子|引子|前言|[後后][記记]|尾[聲声]"
 )
 _NUMERAL = re.compile(
     f'[-—§(\\[ ]{{0,3}}(?:\\d{{1,3}}|{_ROMAN})(?:[-—.:)\\] ]{{0,3}}$|(?:[.:—]|--| -|\\n| {{2}}| (?=[A-Z“"]))\\s*)'
 )
 _NAMED = re.compile(
-    "(?:(?:the|author['’]s) )?(?:prologue|epilogue|preface|foreword|afterword|introduction|conclusion|appendix|"
+    "(?:(?:the|author['’]s) )?(?:prologue|epilogue|preface|foreword|afterword|"
+    "introduction|conclusion|appendix|"
     "postscript|préface|épilogue|avant-propos|prolog|epilog|vorwort|vorrede|nachwort|einleitung)[.:]?",
     re.IGNORECASE,
 )
 _END = re.compile(
-    r"(?:the end|finis|fin|ende|end)\.?|(?:end of|fin d[eu]|ende de[sr]) [^.]{1,80}\.?|[（(]?(?:全[書书文])?完[)）]?",
+    r"(?:the end|finis|fin|ende|end)\.?|(?:end of|fin d[eu]|ende de[sr]) [^.]{1,80}\.?|"
+    r"[（(]?(?:全[書书文])?完[)）]?",
     re.IGNORECASE,
 )
 _RULE = re.compile(r"[*_=~#•·⁂＊※─━\s-]+")
@@ -70,17 +83,7 @@ def is_titled(text: str) -> bool:
     lower = [word for word in words if word.islower()]
     if not any(word[0].isupper() for word in words):
         return bool(words) and not lower and not is_closed(text)
-    return (
-        not words[-1].islower()
-        and len(lower) * 3 <= len(words) * 2
-        and (all(word in _MINOR for word in lower))
-    )
-
-
-_MINOR = frozenset(
-    "a an and as at but by for from in into of on or the to up upon with without "
-    "à au aux de des du en et la le les sur am das dem den der die ein eine im und vom von zu".split()
-)
+    return not words[-1].islower() and len(lower) * 3 <= len(words) * 2 and all(map(_MINOR.fullmatch, lower))
 
 
 def is_sentence(text: str) -> bool:

@@ -14,32 +14,37 @@ from evenhand.sources.plain import paragraphs
 Kind = Literal["paragraph", "heading", "aside"]
 MAX_DEPTH = 5000
 
-_HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_ASIDES = frozenset("aside nav footer figure figcaption ul ol dl li pre menu dialog caption address".split())
-_BLOCKS = (
-    _HEADINGS
-    | _ASIDES
-    | frozenset(
-        "p div section article main header blockquote center table tr td th hr form details summary body".split()
-    )
+
+def _words(*lines: str) -> frozenset[str]:
+    return frozenset(" ".join(lines).split())
+
+
+_HEADINGS = _words("h1 h2 h3 h4 h5 h6")
+_ASIDES = _words("aside nav footer figure figcaption ul ol dl li pre menu dialog caption address")
+_BLOCKS = _words(
+    "p div section article main header blockquote center table tr td th hr form details summary body",
+    *_HEADINGS,
+    *_ASIDES,
 )
-_UNSEEN = frozenset(
-    "script style noscript template svg math iframe object button select textarea label rt rp audio video title".split()
+_UNSEEN = _words(
+    "script style noscript template svg math iframe object button select textarea label rt rp audio video",
+    "title",
 )
-_NEVER_NESTED = frozenset(
-    "area base br col embed hr img input link meta param source track wbr p li dt dd tr td th option a".split()
+_NEVER_NESTED = _words(
+    "area base br col embed hr img input link meta param source wbr p li dt dd tr td th option a"
 )
 # Names from classes, ARIA roles and EPUB types.
-_MARKS = frozenset(
-    "pagenum pageno pagebreak page-number linenum noteref fnanchor footnote-ref footnote-reference reference "
-    "mw-editsection sidenote sr-only screen-reader-text visually-hidden".split()
+_MARKS = _words(
+    "pagenum pageno pagebreak page-number linenum noteref fnanchor footnote-ref footnote-reference reference",
+    "mw-editsection sidenote sr-only screen-reader-text visually-hidden",
 )
-_FURNITURE = frozenset(
-    "nav navbar navigation navbox menu breadcrumb breadcrumbs sidebar footer site-footer site-header banner contentinfo "
-    "complementary cookie cookies cookie-banner cookie-notice comments share related advert advertisement ad "
-    "newsletter byline caption wp-caption figcenter figleft figright figure illustration infobox hatnote "
-    "toc landmarks loi index footnote footnotes endnote endnotes rearnote rearnotes references transnote tnote "
-    "titlepage halftitlepage copyright-page imprint colophon dedication cover pg-boilerplate".split()
+_FURNITURE = _words(
+    "nav navbar navigation navbox menu breadcrumb breadcrumbs sidebar footer site-footer site-header banner",
+    "contentinfo complementary cookie cookies cookie-banner cookie-notice comments share related advert",
+    "advertisement ad newsletter byline caption wp-caption figcenter figleft figright figure illustration",
+    "infobox hatnote toc landmarks loi index footnote footnotes endnote endnotes rearnote rearnotes",
+    "references transnote tnote titlepage halftitlepage copyright-page imprint colophon dedication cover",
+    "pg-boilerplate",
 )
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*)")
 _SELF_CLOSED = re.compile(r"<(?!br\b|hr\b)([a-zA-Z][\w:-]{0,30})(\s[^<>]{0,2000})?/>")

@@ -90,6 +90,9 @@ class _Cursor:
                 cut_short = error.msg.startswith("Unterminated") or error.pos > len(self.text) - 10
                 if cut_short and self.fill():
                     continue
+                cut_short = cut_short and not self.text[error.pos : error.pos + 20].rstrip().endswith(
+                    ("]", "}")
+                )
                 if recover and not cut_short:
                     return self._pass_over(error)
                 raise self.error("ends too early" if cut_short else error.msg, error.pos) from None

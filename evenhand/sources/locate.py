@@ -4,6 +4,7 @@ import glob
 import hashlib
 import logging
 import os
+import re
 import time
 from collections.abc import Collection
 from functools import cache
@@ -62,60 +63,62 @@ def _local(pattern: str, base: Path, skip: Collection[Path]) -> dict[str, Path]:
     base = base.absolute()
     # Recipes written on Windows have backslashes.
     spelt = pattern if os.path.lexists(base / pattern) else pattern.replace("\\", "/")
-    spelt = os.path.expanduser(spelt)  # noqa: PTH111 (Path.expanduser raises on "~$lock.xlsx")
-    if os.path.isfile(base / spelt):  # noqa: PTH113 (Path.is_file raises on an overlong name)
-        return {Path(os.path.relpath(base / spelt, base)).as_posix(): base / spelt}
+    if spelt.startswith("~/"):
+        spelt = str(Path(spelt).expanduser())
+    literal = os.path.lexists(base / spelt)
+    matches = [spelt] if literal else glob.glob(spelt, root_dir=base, recursive=True)  # noqa: PTH207
+    if not matches:
+        raise InputError(f"{pattern}: matches no file; paths are relative to the recipe")
+    if literal and not (base / spelt).is_dir():
+        files = [base / spelt]
+    else:
+        files = _expanded([base / match for match in matches], "" if literal else format_of(spelt))
+        start = base / (spelt if literal else re.split(r"[*?\[]", spelt)[0].rpartition("/")[0])
+        files = _less_our_own(files, start, skip)
+    if not files:
+        raise InputError(f"{pattern}: holds no file that can be read ({' '.join(sorted(FORMATS))})")
+    # A file that links lead to twice is read once, under its shortest name.
+    distinct = {file.resolve(): file for file in sorted(files, key=lambda file: (-len(file.parts), file))}
+    return {Path(os.path.relpath(file, base)).as_posix(): file for file in distinct.values()}
+
+
+def _expanded(matches: list[Path], suffix: str) -> list[Path]:
+    """A glob that ends in a suffix takes it even if it is unknown. One that does not opens folders."""
+    files = []
+    for match in matches:
+        names = [match.name]
+        if match.is_dir():
+            names = [] if suffix else glob.glob("**", root_dir=match, recursive=True)  # noqa: PTH207
+        for name in names:
+            file = match / name if match.is_dir() else match
+            if is_clutter(name) or file.is_dir():
+                continue
+            if is_source(name) or (suffix not in FORMATS and suffix and suffix == format_of(name)):
+                files.append(file)
+            elif format_of(name) in UNREAD_DOCUMENTS:
+                logging.getLogger(__name__).warning("%s is left out: save it as text or xlsx", name)
+    return files
+
+
+def _less_our_own(files: list[Path], start: Path, skip: Collection[Path]) -> list[Path]:
+    """Only what lies below `start` is judged: a user who points into a release means it."""
     skipped = {path.resolve() for path in skip}
 
     @cache
     def ours(path: Path) -> bool:
-        if path == base or path == path.parent:
+        if path in (start, path.parent):
             return False
         release = (path / "data_manifest.yaml").exists() and (path / "rejected.parquet").exists()
-        return release or path.resolve() in skipped or ours(path.parent)
+        return release or is_clutter(path.name) or path.resolve() in skipped or ours(path.parent)
 
-    named = os.path.isdir(base / spelt)  # noqa: PTH112
-    matches = [spelt] if named else glob.glob(spelt, root_dir=base, recursive=True)  # noqa: PTH207
-    # A user who points into a release, or at a suffix of their own, means it.
-    fixed = Path(
-        *next(
-            (Path(spelt).parts[:n] for n, part in enumerate(Path(spelt).parts) if glob.has_magic(part)),
-            [spelt],
-        )
-    )
-    meant, suffix = ours(base / fixed), format_of(spelt)
-    files: list[Path] = []
-    for path in (base / match for match in matches):
-        if path.is_dir():
-            inside = [path / name for name in glob.glob("**", root_dir=path, recursive=True)]  # noqa: PTH207
-            files += [file for file in inside if _readable(file, path) and (named or not suffix)]
-        elif _readable(path, path.parent) or (
-            suffix and suffix not in FORMATS and suffix == format_of(path) and not is_clutter(path.name)
-        ):
-            files.append(path)
-    found: dict[Path, Path] = {}
-    for file in sorted(files, key=lambda file: (len(file.parts), file)):
-        if not file.is_dir() and (meant or not ours(file)):
-            found.setdefault(file.resolve(), file)
-    if not found:
-        problem = "holds no file that can be read" if matches else "matches no file"
-        raise InputError(
-            f"{pattern}: {problem}; paths are relative to the recipe, and the formats are {' '.join(sorted(FORMATS))}"
-        )
-    return {Path(os.path.relpath(file, base)).as_posix(): file for file in found.values()}
-
-
-def _readable(file: Path, folder: Path) -> bool:
-    if format_of(file) in UNREAD_DOCUMENTS and not is_clutter(file.name):
-        logging.getLogger(__name__).warning(
-            "%s is left out: save it as text or xlsx to include it", file.name
-        )
-    return is_source(file.relative_to(folder).as_posix())
+    return [file for file in files if not ours(file)]
 
 
 def _hashed(name: str, path: Path) -> SourceFile:
     with reading(name):
         stat = path.stat()
+        if not path.is_file():
+            raise InputError("is not an ordinary file")
         note = None
         # A file changed twice within one tick of its file system's clock would keep its times.
         if stat.st_size > 16 * MB and time.time() - stat.st_ctime > 2:

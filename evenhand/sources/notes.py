@@ -11,14 +11,17 @@ _TRANSCRIBER = (
     r"anmerkung(?:en)? (?:zur transkription|des bearbeiters)|hinweise? zur transkription"
 )
 _BRACKETED = re.compile(
-    rf"\[\s?(?:illustration|footnote|sidenote|decoration|frontispiece|picture|image|blank page|pg\.? ?\d|page \d|"
+    rf"\[\s?(?:illustration|footnote|sidenote|decoration|frontispiece|picture|image|"
+    rf"blank page|pg\.? ?\d|page \d|"
     rf"note\b|fu(?:ß|ss)note|abbildung|{_TRANSCRIBER})",
     re.IGNORECASE,
 )
 _NOTE = re.compile(rf"[\W_]{{0,200}}(?:{_TRANSCRIBER})", re.IGNORECASE)
 _EDITING = re.compile(
-    r"italic|underscore|spelling|typograph|punctuation|hyphen|original|correct|errors?\b|footnote|e-?(?:text|book)|"
-    r"\bpages?\b|\bp\. ?\d|transcri|public domain|ortho|erreur|corrig|schreibweise|fehler|gesperrt|kursiv|seite",
+    r"italic|underscore|spelling|typograph|punctuation|hyphen|original|correct|errors?\b|"
+    r"footnote|e-?(?:text|book)|"
+    r"\bpages?\b|\bp\. ?\d|transcri|public domain|ortho|erreur|corrig|schreibweise|fehler|"
+    r"gesperrt|kursiv|seite",
     re.IGNORECASE,
 )
 _MARK = re.compile(r"(?<=\S)(?:\[(?:\d{1,3}|[A-Z]|[*†‡]{1,3})\]|〔\d{1,3}〕)")

@@ -44,7 +44,8 @@ def paragraphs(text: str) -> list[Block]:
         if line.gap:
             return True
         if not wrapped:
-            return not line.text[0].islower() and (is_closed(above.text) or width(above.text) < 0.7 * full)
+            short = not blank_lines_part and width(above.text) < 0.7 * full
+            return not line.text[0].islower() and (is_closed(above.text) or short)
         if (
             line.indent > above.indent
             and is_closed(above.text)

@@ -3,6 +3,7 @@
 import csv
 import glob
 import os
+import re
 import tempfile
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -87,7 +88,7 @@ def from_storage(url: str) -> dict[str, Path]:
             found = {root: system.info(root)}
         copies = {}
         for key, details in found.items():
-            inside = key[len(os.path.commonprefix([key, root]).rpartition("/")[0]) :]
+            inside = key.removeprefix(re.split(r"[*?\[]", root)[0].rpartition("/")[0])
             if details["type"] == "directory" or (key != root and not is_source(inside)):
                 continue
             # Only what identifies a version: other details differ between a listing and a look-up.
@@ -111,8 +112,9 @@ def from_storage(url: str) -> dict[str, Path]:
                 with tempfile.TemporaryDirectory(dir=folder) as scratch:
                     system.get_file(key, f"{scratch}/part")
                     Path(scratch, "part").replace(copy)
-            host = public_url(url).split("/")[2] if key.startswith("/") else ""
-            copies[f"{url.partition('://')[0]}://{host}{key}"] = copy
+            # Some file systems count the host as part of a key, and some do not.
+            scheme, _, host = public_url(url).split("/")[:3]
+            copies[f"{scheme}//{host}/{key.lstrip('/').removeprefix(host + '/')}"] = copy
     except Exception as error:  # each file system raises errors of its own
         problem = str(error).splitlines()[0] if isinstance(error, ImportError) else type(error).__name__
         raise InputError(

@@ -28,7 +28,7 @@ def open_workbook(path: Path, wanted: Sequence[str]) -> Iterator[Table]:
         for entry in book.sheets_metadata:
             if entry.visible != SheetVisibleEnum.Visible:
                 continue
-            sheet = book.get_sheet_by_name(entry.name)
+            sheet = book.get_sheet_by_name(entry.name, load_merged_cells=False)
             if sheet.start is None:
                 continue
             # Excel has one kind of number, so 7 comes back as 7.0.
