@@ -98,7 +98,7 @@ def measure_books(data: Path) -> None:
         describe(folder.name, every, lost)
 
 
-def measure_edits(data: Path, edits: int = 500) -> None:
+def measure_edits(data: Path, edits: int = 400) -> None:
     """How many of a chapter's passages are gone after one word is changed. The least possible is one."""
     draw = random.Random(0)
     chapters = [
@@ -150,11 +150,11 @@ def measure_extremes(data: Path) -> None:
     units = ['He left. "Did he? Yes," she said. ', "and on ", "x", "他走了。", "*a ", '"a ', "A b.\n\n", ". "]
     for unit in units:
         times = []
-        for size in (100_000, 1_000_000):
+        for size in (50_000, 500_000):
             document = Document("", "", [Section(unit * (size // len(unit)))])
             times.append(seconds(lambda d=document: chunk_document(d, Chunk(), "en")))
         print(
-            f"{unit!r} repeated: {times[0]:.2f} s for 100,000 characters, {times[1]:.2f} s for ten times that"
+            f"{unit!r} repeated: {times[0]:.2f} s for 50,000 characters, {times[1]:.2f} s for ten times that"
         )
 
 

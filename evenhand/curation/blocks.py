@@ -169,7 +169,8 @@ def _judge(found: list[Block], index: int) -> Block:
         lines = text.split("\n")
         if 2 * sum(len(line) < 200 and bool(_CODE.match(line)) for line in lines) > len(lines):
             return block._replace(kind="code")
-        continued = index + 1 < len(found) and found[index + 1].text[0].islower()
+        # At the very end there is nothing to head, and only a signature is dropped.
+        continued = found[index + 1].text[0].islower() if index + 1 < len(found) else not text.istitle()
         if not continued and _is_heading(text):
             return block._replace(kind="heading")
     return block

@@ -79,7 +79,7 @@ def _ends_sentence(stop: re.Match[str], start: int, language: str) -> bool:
             return False
         if closers:
             return not _SPEECH_TAG.match(text, stop.end())
-        return marks[0] != "—" and not (marks == "..." and following == "I")
+        return marks != "—" and not (marks == "..." and following == "I")
     if not following and text[stop.end() + 1] in ".,;:!?":
         return False
     if closers:

@@ -2,10 +2,13 @@
 
 Filling each passage in turn would let one added word move every later boundary. Instead each sentence end
 has a price that comes from the word before it, and a section is cut where the prices and the passages'
-distances from the target add up to least. Cheap ends hold their place when the text near them changes.
+distances from the target add up to least. Cheap ends hold their place when the text near them changes,
+and the cheapest are anchors, which no shift passes.
 """
 
 import json
+import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -29,11 +32,14 @@ _LONGEST_WORD = 40
 
 # Costs are in units of a passage's squared distance from the target, as a share of the target.
 _OUT_OF_RANGE = 2.0
-# A wider range of prices pins boundaries more firmly, and spreads lengths more.
-_PRICE_RANGE = 0.16
-_INSIDE_QUOTATION = 0.09
+# More luck in the prices pins boundaries more firmly, and spreads lengths more.
+_LUCK = 0.031
+_CUT = 0.1
+_INSIDE_QUOTATION = 0.08
 _INSIDE_PARAGRAPH = 0.005
 _UNCLEAN_EDGE = 0.4
+# The cheapest end within this many passages on both sides is an anchor, and is always cut.
+_REACH = 3
 
 
 class _Sentence(NamedTuple):
@@ -159,34 +165,46 @@ def _cuts(run: Sequence[_Sentence], target: int) -> list[int]:
     indexes, prices = _candidates(run, totals, target)
     shares = [totals[index] / target for index in indexes]
     costs, previous = [0.0], [0]
+    anchor = 0
     for last in range(1, len(indexes)):
-        best, best_first = float("inf"), 0
-        for first in range(last - 1, -1, -1):
-            share = shares[last] - shares[first]
+        end = shares[last]
+        # Starts that give a passage in range, the nearest to each side of them, and the last sentence alone.
+        earliest = max(anchor, bisect_left(shares, end - _LONGEST, anchor, last) - 1)
+        latest = min(last - 1, bisect_right(shares, end - _SHORTEST, anchor, last))
+        best, best_first = math.inf, 0
+        for first in (*range(earliest, latest + 1), last - 1):
+            share = end - shares[first]
             cost = costs[first] + (share - 1) * (share - 1)
             if not _SHORTEST <= share <= _LONGEST:
                 cost += _OUT_OF_RANGE
             if cost < best:
                 best, best_first = cost, first
-            if share > 2:
-                break
         costs.append(best + prices[last])
         previous.append(best_first)
+        if _is_anchor(last, shares, prices):
+            anchor = last
     path = [len(indexes) - 1]
     while path[-1]:
         path.append(previous[path[-1]])
     return [indexes[step] for step in reversed(path)]
 
 
+def _is_anchor(at: int, shares: list[float], prices: list[float]) -> bool:
+    if not _REACH < shares[at] < shares[-1] - _REACH or prices[at] >= prices[at - 1]:
+        return False
+    first, last = bisect_left(shares, shares[at] - _REACH), bisect_right(shares, shares[at] + _REACH)
+    return prices[at] < min(prices[first:at], default=math.inf) and prices[at] <= min(prices[at:last])
+
+
 def _candidates(run: Sequence[_Sentence], totals: list[int], target: int) -> tuple[list[int], list[float]]:
     """Where a cut may fall, and its price. A large target thins them out, so the search stays linear."""
     indexes, prices = [0], [0.0]
     for index, (left, right) in enumerate(pairwise(run), 1):
-        luck = crc32(left.text[-8:].rpartition(" ")[2].encode()) / 2**32
+        luck = (crc32(left.text[-8:].rpartition(" ")[2].encode()) + 1) / 2**32
         gap = (totals[index] - totals[indexes[-1]]) / target
         if gap < 0.01 or (gap < 0.2 and luck * target > 300):
             continue
-        price = _PRICE_RANGE * luck
+        price = _CUT + _LUCK * math.log(luck)
         price += _INSIDE_QUOTATION * len(left.open_marks) + _INSIDE_PARAGRAPH * (not left.ends_paragraph)
         if not is_closed(left.text) or starts_lower(right.text):
             price += _UNCLEAN_EDGE

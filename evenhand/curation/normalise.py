@@ -95,6 +95,7 @@ _PATTERNS: dict[str, list[tuple[str, Replacement]]] = {
     "!": [(rf"!{_RUN_ON}", _space_sentences)],
     ",": [(rf",(?<={_LETTER}{_LETTER},)(?={_LETTER})", ", ")],
     " ": [(r""" (?=[,.;:!?])(?=\.\.\.|,\D|[;:](?![^ "])|[,.!?]{1,9}(?![^ "')\]]))""", "")],
+    **{mark: [(f" {mark}", mark)] for mark in "،؛؟۔।"},
     "(": [(r"\( (?<![:;]\( )", "(")],
     ")": [(r" \)", ")")],
     "[": [(r"\[ ", "[")],

@@ -17,6 +17,8 @@ _ELISION = re.compile(
     r"|e|im|er|is|ere|ave|ad|as|ow|ouse|ome|ead|and(?=s)|ands|alf|eard|ello|ullo|un|uns|neath|phone|bus)\b)",
     re.IGNORECASE,
 )
+# The next mark closes the quotation, so this one, after a number, does not.
+_INCHES_IN_SPEECH = re.compile(r'" [^"]{0,300}[^" \d(—]"(?![^ ,.;:])')
 _WIDE = re.compile(f"[{HAN}。，、！？：；）]")
 _BEFORE_OPENING = ("", " ", "(", "[")
 _AFTER_CLOSING = ("", " ", ")", "]", ",", ";", ":", "!", "?")
@@ -109,8 +111,10 @@ def _doubles(text: str) -> Iterator[Quotation]:
     for mark in _DOUBLE.finditer(text):
         at = mark.start()
         before, after = text[at - 1 : at], text[at + 1 : at + 2]
-        if before == "'" and after.isalnum() and text[max(0, at - 2) : at - 1] in (*_BEFORE_OPENING, '"'):
+        if before == "'" and after.isalnum() and not _WIDE.match(after):  # as in l'"affaire"
             before = " "
+        if before.isdigit() and len(opened) == 1 and _INCHES_IN_SPEECH.match(text, at):
+            continue
         if before in _BEFORE_OPENING and after:
             # A new speech after a full stop means that the last one was left open.
             if opened and (text[at - 2 : at] in (". ", "! ", "? ") or len(opened) == _DEEPEST):

@@ -18,6 +18,7 @@ FOLDED = [
     ('Say " cheese ". Then " go " now.', 'Say "cheese". Then "go" now.'),
     ('the ""needs"" of it', 'the "needs" of it'),
     ("yes--no -- yes - no – yes — no", "yes—no—yes—no—yes—no"),
+    ("مرحبا ، كيف حالك ؟", "مرحبا، كيف حالك؟"),
     ("from 1914–18", "from 1914-18"),
     ("Well… so . . . then....and", "Well... so... then... and"),
     ("word , word ( aside ) costs $ 5 , or 3 % !", "word, word (aside) costs $5, or 3%!"),

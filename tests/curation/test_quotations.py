@@ -13,6 +13,8 @@ from evenhand.curation.sentences import to_prose
         '"It was 1920" he said.',
         "'It's the boys' own,' she said.",
         "\"He said 'no'.\"",
+        '"A 12" record," he said.',
+        "C'est l'\"affaire\" du jour.",
         '"But I—" "Hush."',
         '他說："好。""走。"',
     ],

@@ -23,6 +23,7 @@ from tests.messy_text import MESSY
         ("de", "Am 3. Mai kam z. B. Dr. Lang.| Er blieb bis 1914.| Krieg kam."),
         ("zh-Hant", '他說："你好。|走吧！"|"好。"|她笑了。'),
         ("ja", '"行こう。"と言った。|雨だ。'),
+        ("es", "—Ven—dijo el Sr. López—.| ¡Ya!"),
         ("hi", "वह आया।| वह गया।"),
     ],
 )
@@ -64,6 +65,7 @@ def test_what_is_not_prose_is_dropped(block):
         ("‘It’s the dogs’ “home”,’ he said.", "\"It's the dogs' 'home',\" he said."),
         ("“He cried, ‘Stop.\n\n“‘Now.’”", "\"He cried, 'Stop.'\" \"'Now.'\""),
         ("'Tis the '90s, get 'em goin' now.", "'Tis the '90s, get 'em goin' now."),
+        ("It was good.\n\nWill come again", "It was good. Will come again"),
         ("# Only a heading", ""),
         (" \n", ""),
     ],
