@@ -37,7 +37,7 @@ _DECISIVE = np.sort(hash_words([fold(_DECISIVE_WORDS)]).hashes)
 
 
 def similarity(source: str, text: str) -> float:
-    """How nearly `text` copies `source`, or a stretch of it: 1 less the share of its words that were edited."""
+    """How nearly `text` copies `source` or a stretch of it: the share of its words left unedited."""
     from rapidfuzz.distance import LCSseq
 
     original, copy = words(source), words(text)

@@ -1,0 +1,1 @@
+"""Topics of claims: embed, cluster, describe, select."""
