@@ -166,7 +166,7 @@ class Server:
         encode = _openai if provider == "openai" else _gemini
         return Raw(200, encode(call, reply, *usage), reply.headers, reply.delay + self.latency)
 
-    async def handle(self, request):
+    async def route(self, request):
         headers = {name.lower(): value for name, value in request.headers.items()}
         if request.path == "/v1/chat/completions":
             body = json.loads(await request.read())
@@ -198,7 +198,9 @@ def standin(reply=default_reply, *, latency=0.0, port=0):
     finished = asyncio.Event()
 
     async def serve():
-        handler = web.Server(server.handle, access_log=None, handler_cancellation=True)
+        handler = web.Server(
+            lambda request: server.route(request), access_log=None, handler_cancellation=True
+        )
         runner = web.ServerRunner(handler, shutdown_timeout=0.05)
         await runner.setup()
         await web.SockSite(runner, listener, backlog=2048).start()

@@ -96,7 +96,8 @@ class BatchLane:
         return self._ready.popleft() if self._ready else None
 
     def _submit(self) -> bool:
-        requests, lines, holds, size = [], [], {}, 0
+        lines: list[bytes] = []
+        requests, holds, size = [], {}, 0
         while len(lines) < self._size and (request := self._next()):
             line = json.dumps(self._service.line(request)).encode() + b"\n"
             held = self._account.most(request)
@@ -174,8 +175,8 @@ class BatchLane:
                 try:
                     responses.append(account.read(self._request(id_), replies[id_]))
                     costs[id_] = responses[-1].usd or 0.0
-                except Fault as fault:
-                    faults[id_] = fault
+                except Fault as error:
+                    faults[id_] = error
             if id_ in faults and faults[id_].kind == "lost":
                 costs[id_] = held
         sound = bool(responses or account.done or account.cached)
@@ -190,7 +191,7 @@ class BatchLane:
         self._queue_rest(job, {response.request_id for response in responses}, faults, state and state.fault)
 
     def _request(self, id_: str) -> Request:
-        """An earlier run's job can hold requests that this run does not make. They are paid for all the same."""
+        """An earlier run's job can hold requests that this run does not make, but has to store."""
         return self._out.get(id_) or Request(id_, {}, 0, 0)
 
     def _queue_rest(self, job: Job, stored: set[str], faults: dict[str, Fault], ending: Fault | None) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import gc
 import math
 import signal
 import threading
@@ -52,13 +53,13 @@ def check(generator: Generator, budget: Budget | None = None) -> None:
 def _check_price(generator: Generator, purse: Purse) -> None:
     if purse.limited and cost(generator, 1, 1) is None:
         raise InputError(
-            f'generator "{generator.name}": the price of {generator.model} is unknown, so the budget cannot be '
-            "kept; add `price: {input: ..., output: ...}`, in US dollars per million tokens"
+            f'generator "{generator.name}": the price of {generator.model} is unknown, so the budget '
+            "cannot be kept; add `price: {input: ..., output: ...}`, in US dollars per million tokens"
         )
 
 
 class Dispatcher:
-    """One per run: the budget, and what is learnt of each endpoint, carry over from one `answer` to the next."""
+    """One per run: the budget, and what is learnt of each endpoint, carry over between calls."""
 
     def __init__(
         self,
@@ -90,7 +91,7 @@ class Dispatcher:
         return [account.progress() for account in self._accounts.values()]
 
     def answer(self, work: Work) -> None:
-        """Returns when each request is in the ledger or has used up its retries. Once it raises, it always does."""
+        """Returns when each request is in the ledger or out of retries. Once stopped, it stays so."""
         run, finished = self._run, threading.Event()
         if run.cause:
             raise run.cause
@@ -105,7 +106,7 @@ class Dispatcher:
                 finished.set()
 
         # The loop has a thread of its own because the caller's may have one running, as Jupyter's does.
-        with self._signals_stop_cleanly():
+        with self._signals_stop_cleanly(), _seldom_collected():
             _start(serve)
             try:
                 while not finished.wait(_REPORT_SECONDS):
@@ -118,8 +119,9 @@ class Dispatcher:
             raise run.cause
 
     def _report(self, lanes: Sequence[tuple[Account, object]]) -> None:
-        for account, _ in lanes if self._on_progress else ():
-            self._on_progress(account.progress())  # type: ignore[misc]
+        if self._on_progress:
+            for account, _ in lanes:
+                self._on_progress(account.progress())
 
     def _account(self, generator: Generator, count: int) -> Account:
         run = self._run
@@ -169,24 +171,23 @@ class Dispatcher:
                 break
             await asyncio.sleep(0)
         else:
-            return
+            return None
         blocks = chain([first], blocks)
         if generator.provider == "local":
             return await _in_thread(partial(self._generate, account, chain.from_iterable(blocks)))
         _check_price(generator, self._run.purse)
         account.key = key_of(generator)
-        in_jobs: Iterable[Request] = chain.from_iterable(blocks)
         if not generator.batch:
             # A recipe that has turned batches off still collects the jobs that it paid for.
             out = {id_ for job in self._run.ledger.jobs(account.origin) for id_ in job.holds}
-            in_jobs = []
+            in_jobs: list[Request] = []
             place = (generator.provider, generator.base_url, generator.model)
             endpoint = self._endpoints.setdefault(place, Endpoint(Limiter(generator.concurrency)))
             await Lane(account, endpoint, _diverted(blocks, out, in_jobs)).run()
             if not in_jobs or self._run.stopping.is_set():
                 return None
-            account.generator = generator.model_copy(update={"batch": True})
-        return await _in_thread(lambda: BatchLane(account, in_jobs).run())
+            account.generator, blocks = generator.model_copy(update={"batch": True}), iter([in_jobs])
+        return await _in_thread(lambda: BatchLane(account, chain.from_iterable(blocks)).run())
 
     def _generate(self, account: Account, requests: Iterator[Request]) -> None:
         from evenhand.generators.local import generate
@@ -222,6 +223,17 @@ def _diverted(
     for block in blocks:
         aside += (request for request in block if request.id in ids)
         yield [request for request in block if request.id not in ids]
+
+
+@contextmanager
+def _seldom_collected() -> Iterator[None]:
+    """Hundreds of requests in flight outlive the usual threshold, and would be scanned again and again."""
+    before = gc.get_threshold()
+    gc.set_threshold(max(before[0], 100_000) if before[0] else 0, *before[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def _start(target: Callable[[], None]) -> None:

@@ -92,16 +92,19 @@ class Ledger:
             full = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR"))
             if full or getattr(error, "errno", None) == 28:
                 raise Stopped(
-                    f"{self.path}: cannot write the ledger ({error}); free some disk space and run again to resume"
+                    f"{self.path}: cannot write the ledger ({error}); "
+                    "free some disk space and run again to resume"
                 ) from None
             raise InputError(
-                f"{self.path}: cannot use the ledger ({error}); check its permissions, and that no other run has it"
+                f"{self.path}: cannot use the ledger ({error}); "
+                "check its permissions, and that no other run has it"
             ) from None
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
                 raise
             raise InputError(
-                f"{self.path}: the ledger is damaged ({error}); restore a copy, or move it away to start afresh"
+                f"{self.path}: the ledger is damaged ({error}); "
+                "restore a copy, or move it away to start afresh"
             ) from None
 
     @contextmanager

@@ -12,14 +12,16 @@ from evenhand.generators.providers.replies import number
 
 FIRST_WINDOW = 48
 WIDEST_WINDOW = 512
+_UNDER = 0.985
 
 
 class Ticket(NamedTuple):
-    """When a request was sent, and the running totals of requests and tokens that include it."""
+    """When a request was sent, the running totals that include it, and the rate that was allowed."""
 
     time: float
     requests: int
     tokens: int
+    rate: float
 
 
 class _Declared:
@@ -44,45 +46,96 @@ class _Declared:
 class _Revealed:
     """A limit that only 429s show.
 
-    A server's allowance is empty whenever it refuses, so the requests that it took between two refusals give
-    its rate. We resume just under that rate, and speed up ever faster until it refuses again.
+    A server's allowance is empty whenever it refuses, so the requests that it took between refusals give its
+    rate. We resume just under that rate, and speed up ever faster until it refuses again.
     """
 
     def __init__(self) -> None:
         self.rate = math.inf
         self.paused_until = 0.0
-        self.refusing_since: float | None = None
-        self._first = self._last = Ticket(-math.inf, 0, 0)
-        self._measured = math.inf
-        self._refused = self._streak = self._taken = 0
+        self.shut_since: float | None = None
+        self.opened: Ticket | None = None  # the first request of the latest stretch that was taken
+        self._last: Ticket | None = None  # the latest that was refused
+        self._shut_at = Ticket(0.0, 0, 0, 0.0)  # the first of the latest run of refusals
+        self._taken = self._refused = self._seconds = 0.0  # fading sums
+        self._measured = self._best = 0.0
+        self._streak = 0
+        self._window = 0.0  # requests in one of the server's windows, if it has them
+        self._longest_wait: float | None = None
+        self._noise = self._excuses = 0.0  # refusals per request taken that no rate would avoid
+
+    def gap(self) -> float:
+        """No slower than the server ever asked for, and often enough to notice when it opens."""
+        longest = 20.0 if self.shut_since is None else 3.0
+        if self._longest_wait is not None:
+            longest = min(longest, max(self._longest_wait, 0.02))
+        return min(1 / self.rate, longest)
 
     def refused(self, ticket: Ticket, now: float, wait: float | None) -> None:
-        if self.refusing_since is None and ticket.time > self._last.time:
-            self.refusing_since = now
-        self._refused += 1
-        if ticket.requests <= self._last.requests:
+        if wait is not None:
+            self._longest_wait = max(wait, self._longest_wait or 0.0)
+        last, self._refused = self._last or ticket, self._refused + 1
+        if self._excuses >= 1 or ticket.requests < last.requests:
+            self._excuses = max(0.0, self._excuses - 1)
+            self._taken -= 1  # only the gaps between the other refusals are counted
             return
+        taken = max(0, ticket.requests - last.requests - 1)
+        if taken or self.shut_since is None:
+            self.shut_since, self._shut_at = now, ticket
+        fade = math.exp(-taken / 100)
+        self._taken = max(0.0, self._taken + taken - (1 - fade) * max(0.0, self._taken))
+        self._refused *= fade
+        self._seconds = self._seconds * fade + ticket.time - last.time
         self._last, self._streak = ticket, 0
-        self._taken = max(0, ticket.requests - self._first.requests - self._refused)
-        if self._first.time == -math.inf or (self._taken > 600 and ticket.time - self._first.time > 20):
-            # Limits change, and some 429s have nothing to do with our rate, so measure afresh now and then.
-            self._first, self._refused, self._taken = ticket, 0, 0
-        self._measured = (self._taken + 1) / (ticket.time - self._first.time + 0.005)
-        self.rate = 0.95 * self._measured
-        shut_for = 0.0 if self.refusing_since is None else now - self.refusing_since
+        self._measured = (self._taken + 2) / (self._seconds + 0.01)
+        if ticket.requests - self._shut_at.requests >= 3:
+            self._best = 0.0  # a run of refusals is no noise
+        elif taken and self._taken >= 3:
+            self._look_for_noise()
+        self.rate = _UNDER * self._measured
         # A server that refuses everything counts by the minute. Look in now and then until it opens.
-        pause = min(0.2 * shut_for, 3.0)
-        if wait and (shut_for > 0.3 or wait > 2):
-            pause = wait
+        shut_for = now - self.shut_since
+        pause = min(max(0.2 * shut_for, min(2 * shut_for, 0.1)), 3.0)
+        if wait is not None and (shut_for > 1 or wait > 2):
+            pause = max(wait, pause / 3)
         self.paused_until = max(self.paused_until, now + pause)
 
+    def _look_for_noise(self) -> None:
+        """A real limit takes as many requests however fast they come. Noise takes fewer as we slow down."""
+        rate = self._taken / (self._seconds + 0.01)
+        if rate < 0.6 * self._best:
+            self._noise = min(2 * self._refused / self._taken, 3.0)
+            self._excuses, self._measured, self._best = 3 + self._noise, 2 * self._best, 0.0
+            self._taken = self._refused = self._seconds = 0.0
+        else:
+            self._best = max(self._best, rate)
+
     def accepted(self, ticket: Ticket) -> None:
-        if ticket.requests > self._last.requests and self.rate < math.inf:
-            self.refusing_since = None
-            self._streak += 1
-            # The fewer requests the measurement rests on, the sooner it is doubted.
-            doubt = self._streak / min(4 + self._taken, 120)
-            self.rate = 0.95 * self._measured * math.exp(min(doubt, 5) ** 2)
+        if self._last is None:
+            return
+        self._noise *= 0.995
+        self._excuses = min(self._excuses + self._noise, 20 * self._noise + (self._noise > 0.01) * 3)
+        if ticket.requests < self._last.requests:
+            return
+        if self.shut_since is not None:
+            self._reopened(ticket, self._last)
+        self._streak += 1
+        # The fewer requests the measurement rests on, the sooner it is doubted.
+        doubt = min(self._streak / min(20 + 2 * max(self._taken, self._window), 220), 5)
+        # An answer vouches only for about the rate at which its request was sent.
+        self.rate = min(_UNDER * self._measured * math.exp(doubt**2), max(self.rate, 1.5 * ticket.rate))
+
+    def _reopened(self, ticket: Ticket, last_refused: Ticket) -> None:
+        """After a long closure the server counts in windows, and one whole cycle gives its rate."""
+        opened, self.opened, self.shut_since = self.opened or ticket, ticket, None
+        cycle, shut_for = ticket.time - opened.time, ticket.time - self._shut_at.time
+        if shut_for > max(0.25, cycle / 3, 5 / self._measured * (self._taken > 0)) and cycle > 0:
+            self._window = self._shut_at.requests - opened.requests
+            self._measured = max(
+                self._measured, self._window / max(last_refused.time - opened.time, cycle / 2)
+            )
+            self.rate, self._last = _UNDER * self._measured, ticket
+            self._taken = self._refused = self._seconds = self._best = 0.0
 
 
 class Limiter:
@@ -93,7 +146,7 @@ class Limiter:
         self._requests = self._tokens = 0
         self._declared_requests, self._declared_tokens = _Declared("requests"), _Declared("tokens")
         self._revealed = _Revealed()
-        self._slot = self._paused_until = self._narrowed = -math.inf
+        self._slot = self._narrowed = -math.inf
         self._fastest = math.inf
 
     def delay(self, now: float, tokens: int) -> float:
@@ -101,24 +154,22 @@ class Limiter:
         if self.in_flight >= self.window:
             return math.inf
         ready = max(
-            self._slot + min(1 / self._revealed.rate, self._longest_gap()),
-            self._paused_until,
+            self._slot + self._revealed.gap(),
             self._revealed.paused_until,
             self._declared_requests.ready_at(self._requests, 1),
             self._declared_tokens.ready_at(self._tokens, tokens),
         )
         return max(0.0, ready - now)
 
-    def _longest_gap(self) -> float:
-        return 20.0 if self._revealed.refusing_since is None else 3.0
-
     def start(self, now: float, tokens: int) -> Ticket:
         self.in_flight += 1
         self._requests += 1
         self._tokens += tokens
         # Timers fire late. Counting from when the request was due keeps the rate.
-        self._slot = min(now, max(self._slot + 1 / self._revealed.rate, now - 0.02))
-        return Ticket(now, self._requests, self._tokens)
+        self._slot = min(now, max(self._slot + self._revealed.gap(), now - 0.02))
+        ticket = Ticket(now, self._requests, self._tokens, 1 / (self._revealed.gap() or 1e-9))
+        self._revealed.opened = self._revealed.opened or ticket
+        return ticket
 
     def accepted(self, ticket: Ticket, now: float, headers: Mapping[str, str]) -> None:
         self._end(ticket, headers)
@@ -146,10 +197,7 @@ class Limiter:
         self._declared_requests.read(headers, ticket.time, ticket.requests)
         self._declared_tokens.read(headers, ticket.time, ticket.tokens)
 
-    def pause(self, until: float) -> None:
-        self._paused_until = max(self._paused_until, until)
-
     def refused_for(self, now: float) -> float:
         """Seconds for which every request has got a 429."""
-        since = self._revealed.refusing_since
+        since = self._revealed.shut_since
         return 0.0 if since is None else now - since

@@ -35,7 +35,7 @@ def make_request(
     """`max_tokens` is room for visible text. A model that reasons gets more."""
     decoding = checked(generator, decoding)
     forbid(generator, generator.parameters, ("model", "messages"), "the generator's own settings decide it")
-    # One seed for every passage would draw the same random numbers for all of them. Some servers take 31 bits.
+    # One seed for all passages would draw the same numbers for each. Some servers take only 31 bits.
     seed = int(content_id(seed, sample, *(message.content for message in messages))[:8], 16) >> 1
     body: Mapping[str, Any]
     if generator.provider == "local":

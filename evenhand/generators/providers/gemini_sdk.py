@@ -39,8 +39,9 @@ def _sdk(generator: Generator, key: str | None, fast: bool) -> genai.Client:
 
 
 def _reply(error: errors.APIError) -> Reply:
-    headers = dict(error.response.headers) if error.response else {}
-    return Reply(getattr(error.response, "status_code", error.code), json.dumps(error.details), headers)
+    if isinstance(error.response, httpx2.Response):
+        return transport.reply_of(error.response)
+    return Reply(error.code, json.dumps(error.details))
 
 
 class GeminiClient:
@@ -53,7 +54,9 @@ class GeminiClient:
             reply = await self._api.async_request("post", f"{body['model']}:generateContent", dict(body))
         except errors.APIError as error:
             return _reply(error)
-        return Reply(200, reply.body or "", reply.headers or {})
+        except (ValueError, AttributeError):
+            raise Fault("error", "an error reply that is not in Gemini's format") from None
+        return Reply(200, reply.body or "")
 
     async def close(self) -> None:
         if client := self._api._async_httpx_client:
@@ -103,9 +106,8 @@ class GeminiBatches:
         files = [found.dest.file_name] if found.dest and found.dest.file_name else []
         state = (found.state.value if found.state else "").partition("STATE_")[2]
         if state == "FAILED":
-            return JobState(
-                True, files, Fault("setup", (found.error and found.error.message) or "no reason given")
-            )
+            # The SDK drops the reason, and a failed job costs nothing, so it is worth another.
+            return JobState(True, files, Fault("error", f"the batch job {job} failed"))
         return JobState(state in ("SUCCEEDED", "PARTIALLY_SUCCEEDED", "CANCELLED", "EXPIRED"), files)
 
     @_faults()

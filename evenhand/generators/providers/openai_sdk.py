@@ -12,8 +12,18 @@ import openai
 
 from evenhand.generators.providers import Body, Fault, JobState, Reply, transport
 from evenhand.generators.providers.openai import fault
+from evenhand.generators.providers.transport import reply_of
 from evenhand.schemas.generator import Generator
 from evenhand.schemas.records import Request
+
+# The SDK deep-copies its default for each option that is left out.
+_CALL: openai.RequestOptions = {
+    "params": {},
+    "headers": {},
+    "max_retries": 0,
+    "timeout": transport.REPLY_SECONDS,
+    "security": {"bearer_auth": True},
+}
 
 
 def _options(generator: Generator, key: str | None) -> dict[str, Any]:
@@ -34,12 +44,6 @@ def _withheld(generator: Generator, key: str | None) -> set[str]:
     return names - {"authorization"} if key else names | {"authorization"}
 
 
-def _reply(response: httpx2.Response) -> Reply:
-    return Reply(
-        response.status_code, response.content.decode(errors="replace"), dict(response.headers.items())
-    )
-
-
 def _authorization(generator: Generator, key: str | None) -> dict[str, str] | None:
     """Given outright, it also displaces one in OPENAI_CUSTOM_HEADERS."""
     return {"Authorization": f"Bearer {key}"} if key and generator.base_url else None
@@ -57,9 +61,11 @@ class OpenAIClient:
     async def send(self, body: Body) -> Reply:
         # `chat.completions.create` would walk the body's annotations and build models of the reply.
         try:
-            return _reply(await self._sdk.post(self._url, body=body, cast_to=httpx2.Response))
+            return reply_of(
+                await self._sdk.post(self._url, body=body, cast_to=httpx2.Response, options=_CALL)
+            )
         except openai.APIStatusError as error:
-            return _reply(error.response)
+            return reply_of(error.response)
 
     async def close(self) -> None:
         await self._sdk.close()
@@ -70,7 +76,7 @@ def _faults() -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as error:
-        raise fault(_reply(error.response)) from None
+        raise fault(reply_of(error.response)) from None
     except openai.APIConnectionError as error:
         raise transport.connection_fault(error.__cause__ or error) from None
     except (ValueError, AttributeError):

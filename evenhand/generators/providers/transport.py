@@ -8,13 +8,15 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx2
+import yarl
 
-from evenhand.generators.providers import Fault
+from evenhand.generators.providers import Fault, Reply
 from evenhand.schemas.generator import LOOPBACK
 
 CONNECT_SECONDS = 15.0
 REPLY_SECONDS = 600.0
 
+_NO_STREAM = httpx2.ByteStream(b"")
 _NEVER_SENT = (
     aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError,
     httpx2.ConnectError, httpx2.ConnectTimeout,
@@ -30,20 +32,31 @@ def connection_fault(error: BaseException) -> Fault:
     )
 
 
+def reply_of(response: httpx2.Response) -> Reply:
+    headers = response.extensions.get("headers", response.headers)
+    return Reply(response.status_code, response.content.decode(errors="replace"), headers)
+
+
+_parsed = cache(httpx2.URL)
+
+
 @cache
-def _proxy(scheme: str, host: str) -> str | None:
-    return None if host in LOOPBACK or proxy_bypass(host) else getproxies().get(scheme)
+def _route(address: str) -> tuple[yarl.URL, str | None]:
+    """aiohttp can read the proxy from the environment itself, but does so in a thread for each request."""
+    url = yarl.URL(address)
+    direct = url.host in LOOPBACK or proxy_bypass(str(url.host))
+    return url, None if direct else getproxies().get(url.scheme)
 
 
 class FastClient(httpx2.AsyncClient):
     """Sends what an SDK built through aiohttp, whose cost does not grow with the requests in flight.
 
-    Going past httpx's own layers, for cookies, redirects and streams, saves a third of a request's CPU time.
+    It goes past httpx's own layers for cookies, redirects and headers, which cost more than aiohttp does.
     """
 
     def __init__(self, withheld: Collection[str]) -> None:
         super().__init__(transport=httpx2.AsyncBaseTransport(), trust_env=False)
-        self._withheld = {*withheld, "accept-encoding"}
+        self._withheld = withheld
         self._session = aiohttp.ClientSession(
             # Servers commonly close an idle connection after five seconds, and a request would be lost on it.
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=4),
@@ -52,23 +65,32 @@ class FastClient(httpx2.AsyncClient):
         )
         _allow_more_sockets()
 
+    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
+        headers = {
+            name: value
+            for name, value in dict(parts["headers"]).items()
+            if name.lower() not in self._withheld
+        }
+        extensions = {"headers": headers, "content": parts["content"]}
+        return httpx2.Request(method, _parsed(url), stream=_NO_STREAM, extensions=extensions)
+
     async def send(self, request: httpx2.Request, **_: Any) -> httpx2.Response:
-        url = request.url
-        headers = [pair for pair in request.headers.multi_items() if pair[0] not in self._withheld]
+        url, proxy = _route(str(request.url))
         try:
             async with self._session.request(
                 request.method,
-                str(url),
-                headers=headers,
-                data=request.content,
+                url,
+                headers=request.extensions["headers"],
+                data=request.extensions["content"],
                 allow_redirects=False,
-                proxy=_proxy(url.scheme, url.host),
+                proxy=proxy,
             ) as reply:
                 content = await reply.read()
         except (aiohttp.ClientError, OSError) as error:
             raise connection_fault(error) from None
-        decoded = [pair for pair in reply.raw_headers if pair[0].lower() != b"content-encoding"]
-        return httpx2.Response(reply.status, headers=decoded, content=content, request=request)
+        return httpx2.Response(
+            reply.status, content=content, request=request, extensions={"headers": reply.headers}
+        )
 
     async def aclose(self) -> None:
         await self._session.close()

@@ -1,0 +1,1 @@
+from tests.asking import ledger  # noqa: F401
