@@ -4,16 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from random import Random
 
-_FILLERS = (
-    "quite rather indeed simply truly perhaps somehow quietly plainly then so just still almost really "
-    "evidently certainly now thus very also even yet again"
-).split()
+_FILLERS = ("quite", "rather", "indeed", "simply", "perhaps", "somehow", "then", "so", "just", "evidently")
 _PLAIN = re.compile(r"[a-z]+")
 _STOP = re.compile(r"(?<=[a-z])\.$")
 
 
 def simulate(sentences: Sequence[str], way: str, ratio: float, random: Random) -> str:
-    """A text about `ratio` times as long, with a quarter of its plain words replaced so that it is no copy."""
+    """A text about `ratio` times as long, with 30% of its plain words reversed so that it is no copy."""
     reworded = [_reword(sentence, random) for sentence in sentences]
     return " ".join(WAYS[way](reworded, ratio, random))
 

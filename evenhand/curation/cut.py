@@ -5,7 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from evenhand.curation.edges import LOWER_START, NOT_CLOSED, edge_kind, gap, is_closed, starts_lower
+from evenhand.curation.edges import (
+    LOWER_START,
+    NOT_CLOSED,
+    UNBALANCED,
+    edge_kind,
+    gap,
+    is_closed,
+    starts_lower,
+)
 from evenhand.curation.overlap import shared_stems
 from evenhand.curation.quotations import excerpt
 from evenhand.curation.sentences import length
@@ -18,7 +26,7 @@ Accept = Callable[[str, str], bool]
 _GAP_WEIGHT = 4
 # Bounds on the search, which ordinary passages do not reach.
 _EDGES = 12  # starts, and ends, tried in the shorter text
-_STARTS = 24  # starts tried in a longer text, for each run of the shorter
+_STARTS = 16  # starts tried in a longer text, for each run of the shorter
 _CHECKS = 200  # cuts whose text is looked at
 _REFUSALS = 24  # cuts offered to the caller
 
@@ -49,7 +57,7 @@ class _Side:
         text, ends = prose
         self.sentences = [text[a:b].lstrip() for a, b in zip((0, *ends), ends, strict=False)]
         self.offsets = [end - len(sentence) for end, sentence in zip(ends, self.sentences, strict=True)]
-        # A run [first, last) is right[last - 1] - left[first] long.
+        # Where each sentence starts and ends, in the unit of length.
         self.left: Sequence[int] = self.offsets
         self.right: Sequence[int] = ends
         if self.unit != "characters":
@@ -65,12 +73,20 @@ class _Side:
         self.firsts = [i for i, sentence in numbered if flaws & LOWER_START or not starts_lower(sentence)]
         self.lasts = [i + 1 for i, sentence in numbered if flaws & NOT_CLOSED or is_closed(sentence)]
 
+    def measure(self, first: int, last: int) -> int:
+        return self.right[last - 1] - self.left[first]
+
     def run(self, first: int, last: int) -> _Run:
         found = self._runs.get((first, last))
         if found is None:
-            text = excerpt(self.prose, first, last)
-            span = Span(text, self.offsets[first], self.prose.ends[last - 1])
-            found = self._runs[first, last] = _Run(span, length(text, self.unit), edge_kind(text))
+            start, end = self.offsets[first], self.prose.ends[last - 1]
+            text = self.prose.text[start:end]
+            # A balanced run that reaches one end of the text interrupts no quotation.
+            outer = first == 0 or last == len(self.sentences)
+            if not outer or (kind := edge_kind(text)) & UNBALANCED:
+                text = excerpt(self.prose, first, last)
+                kind = edge_kind(text)
+            found = self._runs[first, last] = _Run(Span(text, start, end), length(text, self.unit), kind)
         return found
 
 
@@ -212,12 +228,18 @@ def _choose(
     if best is None or not excess:
         return best
     cost, lean = best[0], abs(best[1])
-    opposed = [cut for cut in cuts if cut[1] * excess <= 0]
     # The least expected cost comes first.
+    opposed = [cut for cut in cuts if cut[1] * excess <= 0]
     opposed.sort(key=lambda cut: (cut[0] - cost) / (lean + abs(cut[1]) or 1))
-    for cut, other in sound(opposed):
-        if other * excess <= 0:
-            return cut if chance * abs(excess - other) < abs(excess) else best
+
+    def wins(other: int) -> bool:
+        return chance * abs(excess - other) < abs(excess)
+
+    # Looking at a cut's text costs more than the offsets do, and only quotation marks set the two apart.
+    if opposed and wins(long.measure(*opposed[0][4:]) - short.measure(*opposed[0][2:4])):
+        for cut, other in sound(opposed):
+            if other * excess <= 0:
+                return cut if wins(other) else best
     return best
 
 

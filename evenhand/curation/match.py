@@ -25,16 +25,16 @@ class Matching(NamedTuple):
 
 
 class _Line(NamedTuple):
-    """Texts in order of stratum, length and index."""
+    """Texts in order of stratum, length and number, which is the index in the input."""
 
-    index: Integers
+    number: Integers
     length: Integers
     key: Integers  # stratum and length as one number
 
     def without(self, taken: Integers) -> "_Line":
-        free = np.ones(len(self.index), bool)
+        free = np.ones(len(self.number), bool)
         free[taken] = False
-        return _Line(*(column[free[self.index]] for column in self))
+        return _Line(*(column[free[self.number]] for column in self))
 
 
 def match(
@@ -173,7 +173,7 @@ def _pair(humans: _Line, ais: _Line, shorter: float, longer: float) -> tuple[Int
     for _ in range(2):
         human = _centre(_Line(*(column[ai] for column in ais)), humans, longer, shorter)
         ai = _centre(_Line(*(column[human] for column in humans)), ais, shorter, longer)
-    return humans.index[_earliest(human, humans)], ais.index[_earliest(ai, ais)]
+    return humans.number[_earliest(human, humans)], ais.number[_earliest(ai, ais)]
 
 
 def _centre(seekers: _Line, pool: _Line, below: float, above: float) -> Integers:
@@ -188,7 +188,7 @@ def _centre(seekers: _Line, pool: _Line, below: float, above: float) -> Integers
         return np.minimum.accumulate((places - rank)[::-1])[::-1] + rank
 
     start, stop = np.searchsorted(pool.key, seekers.key), np.searchsorted(pool.key, seekers.key, "right")
-    # Seekers of one length spread evenly over the pool's texts of that length, and beyond if there are too few.
+    # Seekers of one length spread evenly over the pool's texts of that length, and beyond if need be.
     twins = np.searchsorted(seekers.key, seekers.key) + np.searchsorted(seekers.key, seekers.key, "right")
     doubled = start + stop - twins + 2 * rank
     # A half goes to the nearer neighbour, and ties alternate.
