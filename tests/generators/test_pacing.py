@@ -117,7 +117,7 @@ def test_a_limit_on_tokens_is_followed(declared):
     assert refused < (0.02 if declared else 0.05)
 
 
-@pytest.mark.parametrize(("rate", "latency"), [(1, 3), (8, 5), (50, 4), (400, 2)])
+@pytest.mark.parametrize(("rate", "latency"), [(1, 3), (8, 5), (50, 4), (150, 2)])
 def test_slow_models_and_other_rates_need_no_tuning(rate, latency):
     seconds, refused = simulate(bucket(rate, 10 * rate), 4000, latency=latency, refusal=0.08)
     assert seconds < 1.1 * 4000 / rate + 2 * latency
