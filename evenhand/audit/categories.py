@@ -6,12 +6,12 @@ CATEGORIES = {
     "second_person": "you you're you've you'd you'll your yours yourself yourselves thou thee thy",
     "third_person_singular": "he he's he'd he'll him his himself she she's she'd she'll her hers herself",
     "third_person_plural": "they they're they've they'd they'll them their theirs themselves",
-    "impersonal_pronouns": """it it's it'll its itself this that that's these those something anything everything
-        someone anyone everyone somebody anybody everybody""",
+    "impersonal_pronouns": """it it's it'll its itself this that that's these those something anything
+        everything someone anyone everyone somebody anybody everybody""",
     "articles": "a an the",
-    "prepositions": """about above across against along amid amidst among around at behind below beneath beside
-        between beyond by despite during for from in inside into near of off on onto outside over through
-        throughout to toward towards under upon with within without""",
+    "prepositions": """about above across against along amid amidst among around at behind below beneath
+        beside between beyond by despite during for from in inside into near of off on onto outside over
+        through throughout to toward towards under upon with within without""",
     "conjunctions": "and but or nor so yet although though because if unless whereas whether while whilst",
     "auxiliary_verbs": "am is are was were be been being have has had having do does did",
     "modal_verbs": "can could may might must ought shall should will would",
@@ -22,11 +22,12 @@ CATEGORIES = {
     "number_words": """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
         fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
         hundred* thousand* million* billion* trillion* dozen* half""",
-    "quantifiers": "all any both each enough every few fewer less least lot lots many more most much several some",
-    "time": """after afterward* again ago already always before century centuries daily day days decade* during
-        earlier early evening* eventually finally future hour hours immediately late later meanwhile minute
-        minutes moment moments month* morning* never night nights now often once recent recently sometimes soon
-        then today tomorrow tonight until week* when whenever year* yesterday""",
+    "quantifiers": """all any both each enough every few fewer less least lot lots many more most much several
+        some""",
+    "time": """after afterward* again ago already always before century centuries daily day days decade*
+        during earlier early evening* eventually finally future hour hours immediately late later meanwhile
+        minute minutes moment moments month* morning* never night nights now often once recent recently
+        sometimes soon then today tomorrow tonight until week* when whenever year* yesterday""",
     "causation": """because cause caused causes causing consequen* depend depends due effect effects enable*
         force forced forces hence influenc* lead leads leading led produce produced produces reason reasons
         result* since thereby therefore thus trigger* why""",
@@ -36,11 +37,12 @@ CATEGORIES = {
         undeniabl* undoubtedly unquestionabl*""",
     "hedges": """allegedly almost apparently appear appeared appears likely maybe perhaps possibl* presumably
         probabl* reportedly seem seemed seemingly seems somewhat suppose* unlikely""",
-    "intensifiers": "deeply entirely extremely highly incredibly quite really terribly totally truly utterly very",
+    "intensifiers": """deeply entirely extremely highly incredibly quite really terribly totally truly utterly
+        very""",
     "thinking": """believ* consider* decid* doubt* guess* idea ideas knew know knowing known knows realis*
         realiz* remember* think* thought* understand* understood wonder wondered wondering""",
-    "speech": """announc* answer* ask asked asking asks claim* declar* exclaim* murmur* remark remarked replied
-        replies reply said say saying says speak* spoke stated tell telling tells told whisper*""",
+    "speech": """announc* answer* ask asked asking asks claim* declar* exclaim* murmur* remark remarked
+        replied replies reply said say saying says speak* spoke stated tell telling tells told whisper*""",
     "perception": """feel feeling feels felt gaze* glanc* hear heard hearing hears listen* look looked looking
         looks notic* observ* saw see seeing seen sees watch watched watching""",
 }

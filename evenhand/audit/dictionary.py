@@ -75,7 +75,7 @@ def read_dictionary(path: Path) -> Dictionary:
         entries = []
         for line in filter(str.strip, parts[2].splitlines()):
             entry, _, rest = line.strip().partition("\t") if "\t" in line.strip() else _at_numbers(line)
-            # Rules that depend on a neighbouring word, "(02 134)125/464" or "(i) like", give way to the default.
+            # Rules about a neighbouring word, "(02 134)125/464" or "(i) like", give way to the default.
             cells = [cell.rpartition("/")[2] for cell in re.sub(r"\([^()]*\)", "", rest).split()]
             for number in (int(cell) for cell in cells if cell.isdecimal() and "(" not in entry):
                 if number not in names:

@@ -97,13 +97,12 @@ def _judge(
         "duplicates": repeated,
     }
     # Many sets repeat a human text once per prompt. Repeated AI text is a generator's fault, and a shortcut.
-    gap, _, p = compare_rates(
-        repeated[label == labels.index("human")], repeated[label == labels.index("ai")], False
-    )
+    human = label == labels.index("human")
+    gap, _, p = compare_rates(repeated[human], repeated[~human], paired=False)
     lopsided = gap > 0 and is_wide(gap) and p < alpha["duplicates"]
     findings = rule_findings(name, measures, broken, ("near_both_labels", *["duplicates"] * (not lopsided)))
 
-    classes = _independent(name, measures, text, label)
+    classes = _independent(name, measures, human)
     length, of_length = check_length(classes, "characters", Limits(TABLE_AUC, TABLE_KS, alpha["length"]))
     flags, of_flags = check_flags(classes, FLAGS, alpha["flags"])
     findings = of_length + of_flags + check_telltales(classes, alpha["telltales"], telltales_block) + findings
@@ -120,12 +119,13 @@ def _judge(
     return audit, findings
 
 
-def _independent(name: str, measures: pa.Table, text: Keys, label: Keys) -> Classes:
-    """Pairs where every row has a partner. Otherwise each text once, since a repeat is no new evidence."""
+def _independent(name: str, measures: pa.Table, human: Mask) -> Classes:
+    """A human text that is listed once per generator counts once, except in one generator's pairs."""
     classes, _ = split_classes(name, measures)
-    if classes.paired:
+    if classes.paired and name != POOLED:
         return classes
-    return split_classes(name, measures.filter(~_repeats(text, label, measures["id"])))[0]
+    repeated = _repeats(measures["text"].to_numpy(), human.astype(int), measures["id"])
+    return split_classes(name, measures.filter(~(repeated & human)))[0]
 
 
 def _repeats(key: Keys, label: Keys, ids: pa.ChunkedArray) -> Mask:

@@ -104,7 +104,7 @@ def describe(
     between: tuple[str, str] | None = None,
     publisher: str | None = None,
 ) -> Linguistics:
-    """Human against each generator, generators against each other, a publisher against the rest, and keywords.
+    """Human against each generator, two generators, one publisher against the rest, and keywords.
 
     By default every two generators are compared, if there are at most five, and the largest publisher.
     """

@@ -92,15 +92,11 @@ def _describe(result: "Inspection") -> None:
         _describe_linguistics(result.linguistics)
     if result.repair:
         if any(finding.check in ("opening", "ending") for finding in result.blocking):
-            say(
-                "\nA build strips preambles and sign-offs. Other telltale phrases need removing from the table."
-            )
+            say("\nA build strips preambles and sign-offs. Remove other telltale phrases first.")
         say("\nTo repair the set, save this recipe as repair.yaml and run: evenhand build repair.yaml\n")
         say(result.repair.rstrip())
     elif result.blocking and result.layout != "release":
-        say(
-            "\nThese files differ in their columns. Audit one at a time to get a recorded recipe that repairs it."
-        )
+        say("\nThese files differ in their columns. Audit each alone for a recorded recipe to repair it.")
 
 
 def _describe_linguistics(found: "Linguistics") -> None:

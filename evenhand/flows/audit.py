@@ -168,9 +168,9 @@ def _audit_tables(layouts: Sequence[Layout], skipped: Sequence[str]) -> Inspecti
     rows = _table_texts(layouts, left_out)
     shards = list(local_workers(measure_labelled, iter(lambda: list(islice(rows, _SHARD)), [])))
     found = {name for shard in shards for name in shard["class"].unique().to_pylist()}
-    if missing := {"human", "ai"} - found:
+    if missing := [title for title in ("human", "AI") if title.lower() not in found]:
         raise InputError(
-            f"{layouts[0].file}: has no {' and no '.join(sorted(missing)).replace('ai', 'AI')} texts to compare; "
+            f"{layouts[0].file}: has no {' and no '.join(missing)} texts to compare; "
             "check --text, --label and --human-label, or name the file with the other class too"
         )
     measures = pa.concat_tables(shards)
