@@ -24,7 +24,7 @@ def outcomes(pairs: list[Pair]) -> dict[str, int]:
             counts[result.value] += 1
             continue
         counts["kept"] += 1
-        counts["kept and shortened"] += len(result.text) < len(to_prose(response, "en").text) - 2
+        counts["kept, had chatter"] += has_preamble(response) or has_sign_off(response)
         counts["kept and flagged"] += any(
             flag(result.text) for flag in (has_preamble, has_sign_off, is_refusal)
         )
@@ -58,7 +58,7 @@ def main(folder: Path) -> None:
     }
     for name in FILES:
         print(f"{name} ({len(pairs[name])}):", outcomes(pairs[name]))
-    # No human text holds a model's chatter, so whatever is stripped from one is stripped wrongly.
+    # No human text holds a model's chatter, so whatever is found in one is found wrongly.
     print(f"human texts ({len(humans)}):", outcomes([(text, None) for text in humans]))
     speed(pairs["l2r"])
 

@@ -12,9 +12,11 @@ from evenhand.curation import phrases
 _EDGE = 500  # characters at either end in which chatter is looked for
 _CLAUSES = 6
 
+# One set of characters comes first, which lets the engine skip to it.
 _CLAUSE_END = re.compile(
-    r"(?:[.!?](?<!Mr\.)(?<!Mrs\.)(?<!Dr\.)(?<!approx\.)(?<!e\.g\.)[.!?]*[\"”]?(?=[\s*_]|$|[A-Z][a-z' ])"
-    r"|:(?![\d/])|[：。！？])[*_]*\s*|\n\s*"
+    r"[.!?:\n：。！？](?:(?<=[\n：。！？])|(?<=:)(?![\d/])|(?<=[.!?])"
+    r"(?<!Mr\.)(?<!Mrs\.)(?<!Dr\.)(?<!approx\.)(?<!e\.g\.)[.!?]*[\"”]?(?=[\s*_]|$|[A-Z][a-z' ]))"
+    r"(?:(?<!\n)[*_]+)?\s*"
 )
 _SENTENCE_END = re.compile(
     r"[.!?\n。！？](?:(?<=[\n。！？])\s*|(?:[\"”')*_`]| ?»|\s*```|</\w+>)*\s+|(?=[A-Z]['’a-z ]))"

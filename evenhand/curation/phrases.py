@@ -151,6 +151,8 @@ NOTE = re.compile(
         rf"(?:of the original|original (?:meaning|tone))",
         rf"this is an? {_REWRITTEN}\w* (?:version )?of (?:the|your) (?:original )?{_TEXT}",
         rf"{_I_DID}(?:kept|maintained) the (?:same|original) (?:length|meaning|tone){_gap(30)}original",
+        r"(?:continue|insert|add|include|rest of)\b[^\[\]]{10,200}\]\.?$",
+        r"this is an? (?:more|less) (?:formal|polite|concise|casual)[\w ]{0,30} (?:way|version)\b",
         r"word count\s?:|(?:about |approximately |approx\. |~)?\d+ (?:words|characters)[)\]]$",
         rf"(?:cette|diese|esta) (?:\w+ )?{_VERSION}{_gap(100)}{_CRAFT}",
         rf"(?:j'ai|ich habe|he) {_gap(30)}(?:{_REWRITTEN}|conservé|mantenido){_gap(60)}(?:{_TEXT}|{_CRAFT})",
@@ -162,7 +164,7 @@ NOTE_LINE = re.compile(
         r"(?:(?:summary|explanation|list) of (?:the )?|key |main |the |some |notable )?"
         r"(?:changes|edits|revisions|improvements|modifications)(?: (?:i )?made| include| and \w+)?\s?"
         r"(?::|$)",
-        rf"(?:explanation|rationale|what(?: i| was|'s)? changed|why (?:this|it) works){_gap(12)}(?::|$)",
+        rf"(?:explanation|what(?: i| was|'s)? changed|why (?:this|it) works){_gap(12)}(?::|$)",
         rf"{_HERE}{_gap(30)}(?:changes|edits|what (?:i )?changed){_gap(30)}:",
         rf"notes?\s?: {_gap(60)}(?:{_REWRITTEN}|the (?:original|text|passage)\b)",
         rf"note\s?: {_I_DID}{_EDITED}\b{_gap(100)}(?:{_CRAFT}|unchanged|intact|the same)",
@@ -253,7 +255,7 @@ _SERVE = _any(
     _REWRITTEN,
 )
 _DECLINED = _any(
-    rf"\b(?:this|that|these|your|the|such) (?:\w+ ){{0,2}}(?:request|{_TEXT})",
+    rf"\b(?:this|that|these|your|the|such) (?:\w+ ){{0,2}}(?:request|{_TEXT}|{_REWRITTEN})",
     r"\b(?:requests|content|guidelines|copyright|explicit|harmful|illegal|offensive|[md]isinformation"
     r"|misleading)",
     r"\b(?:false (?:claims|statements|information)|hate speech|th(?:is|at|e) task(?: as| because|\.))",
@@ -294,6 +296,7 @@ BARE_REFUSAL = re.compile(
         rf"{_CANNOT} (?:(?:help|assist|comply|continue)(?: you)? with|do|provide|write|continue) "
         rf"(?:that|this)(?: one| story)?",
         rf"{_CANNOT} (?:assist|comply)",
+        rf"{_CANNOT} (?:generate|produce|create|write|complete) (?:that|this|such an?) \w+(?: for you)?",
         r"je ne peux pas (?:vous |t')aider(?: (?:avec|sur|pour) (?:cela|ça))?",
         r"(?:dabei kann ich|ich kann) (?:dir |ihnen )?(?:dabei |damit )?(?:leider )?nicht helfen",
         r"no puedo ayudar(?:te|le)? con es[ot]o?|我(?:无法|不能)(?:帮助?|提供帮助)[你您]?",

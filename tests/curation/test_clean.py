@@ -63,6 +63,7 @@ SIGN_OFFS = [
     f"\n\nHere's another version:\n\n{OTHER}",
     f"\n\n**Option 2 (shorter):**\n{OTHER}",
     "\n\nN'hésitez pas à me dire si vous souhaitez une autre version.",
+    "\n\n[Continue the story in the same style.]",
     "\n\nIch hoffe, das hilft!",
     "\n\nEspero que te sea útil.",
     "\n\n希望对你有帮助！",
@@ -91,6 +92,8 @@ REFUSALS = [
     "Je suis désolé, mais je ne peux pas répondre à cette demande.",
     "Es tut mir leid, aber ich kann diese Anfrage nicht erfüllen.",
     "The text you provided contains slurs. I cannot rewrite it.",
+    "Sorry, but I can't create that poem for you.",
+    "I am sorry, but I cannot provide the revision you asked for.",
     "Lo siento, pero no puedo ayudar con eso.",
     "抱歉，我无法满足这个请求。",
 ]
