@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -11,14 +12,14 @@ from evenhand.schemas.reasons import Reason
 from evenhand.schemas.records import Document, Rejection, Section
 from evenhand.schemas.source import Source
 from evenhand.sources.claimreview import Claim, NoClaim, claims_in
-from evenhand.sources.dates import iso_day
+from evenhand.sources.dates import day_comes_first, iso_day
 from evenhand.sources.documents import cell_text, failed_condition, is_table, rejection, table_documents
 from evenhand.sources.files import Broken, decode, format_of, read_bytes, reading
 from evenhand.sources.formats import BOOKS
 from evenhand.sources.grid import fold
 from evenhand.sources.json_entries import json_entries, parse_json
 from evenhand.sources.locate import SourceFile
-from evenhand.sources.tables import is_json, table_columns
+from evenhand.sources.tables import is_json, table_columns, table_rows
 
 _HOLDERS = frozenset({"dataFeedElement", "claims"})
 _MARKUP_KEYS = {"@type", "@context", "@graph", "claimReviewed", "claimReview", "item"}
@@ -59,6 +60,8 @@ def read_claims(
 def _is_markup(file: SourceFile) -> bool:
     sample = list(islice(json_entries(file.path, _HOLDERS), 50))
     entries = [entry for entry in sample if isinstance(entry, dict)]
+    if any(isinstance(entry.get("claimReview"), list) for entry in entries):
+        return True
     if any(isinstance(found, Claim) for entry in sample for found in claims_in(entry)):
         return True
     # The API answers {} when nothing matches.
@@ -133,9 +136,17 @@ def _from_table(file: SourceFile, source: Source, columns: Sequence[str]) -> Ite
         for field, names in _FIELD_COLUMNS.items()
     }
     extra = [column for column in columns if column not in _FIELD_COLUMNS and column != "day"]
+
+    @cache
+    def day_first() -> bool | None:
+        rows = table_rows(file.path, [source.text], [homes["date"]], file.name)
+        return day_comes_first(cell_text(row.get(homes["date"])) for row in rows if isinstance(row, dict))
+
     for item in table_documents(file, source, extra, list(homes.values())):
         if isinstance(item, Document):
             fields = _completed({field: item.fields[home].strip() for field, home in homes.items()})
+            if fields["date"] and not fields["day"]:
+                fields["day"] = iso_day(fields["date"], day_first())
             fields |= {column: item.fields[column] for column in extra}
             item = item._replace(name=f"claim-{content_id(item.sections[0].text)}", fields=fields)
         yield item

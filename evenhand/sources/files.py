@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple
 
-import chardet
-
 from evenhand.schemas.errors import InputError
 
 MB = 2**20
@@ -41,14 +39,17 @@ def reading(name: str) -> Iterator[None]:
     """Turn whatever stops a file from being read into one line that names it."""
     try:
         yield
+        return
     except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+        problem = str(error)
     except UnicodeError:
-        raise InputError(f"{name}: mixes encodings or is damaged; save it again as UTF-8") from None
+        problem = "mixes encodings or is damaged; save it again as UTF-8"
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise InputError(f"{name}: is damaged or cut short ({error}); get a new copy") from None
+        problem = f"is damaged or cut short ({error}); get a new copy"
     except OSError as error:
-        raise InputError(f"{name}: cannot be read: {error.strerror or error}") from None
+        problem = f"cannot be read: {error.strerror or error}"
+    # The message may quote the file, which can hold anything.
+    raise InputError("".join(c if c.isprintable() else " " for c in f"{name}: {problem}").strip())
 
 
 def _check_expansion(expanded: int, compressed: int) -> None:
@@ -89,6 +90,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def _encoding(sample: bytes) -> str:
+    import chardet
+
     found = chardet.detect(
         sample, max_bytes=len(sample) or 1, include_encodings=_ENCODINGS, prefer_superset=True
     )["encoding"]
@@ -120,10 +123,15 @@ def lines(stream: IO[str]) -> Iterator[str]:
 
 
 def open_archive(data: bytes) -> zipfile.ZipFile:
-    archive = zipfile.ZipFile(io.BytesIO(data))
-    entries = archive.infolist()
-    # zipfile stops at an entry's declared size, so the declarations can be trusted.
-    _check_expansion(sum(entry.file_size for entry in entries), len(data))
-    if any(entry.flag_bits & 1 for entry in entries):
-        raise InputError("is encrypted; save it without a password")
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        entries = archive.infolist()
+        # zipfile stops at an entry's declared size, so the declarations can be trusted.
+        _check_expansion(sum(entry.file_size for entry in entries), len(data))
+        if any(entry.flag_bits & 1 for entry in entries):
+            raise InputError("is encrypted; save it without a password")
+        for entry in entries:
+            archive.open(entry).close()
+    except (ValueError, NotImplementedError) as error:
+        raise zipfile.BadZipFile(error) from None
     return archive

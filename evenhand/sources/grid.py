@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from evenhand.schemas.errors import InputError
 from evenhand.sources.files import Broken
 
 Cells = Sequence[Any]
 Row = dict[str, Any]
 SAMPLE_ROWS = 200
+MAX_COLUMNS = 16_384
 
 
 class Table(NamedTuple):
@@ -52,6 +54,8 @@ def find_header(sample: Sequence[Cells], wanted: Sequence[str]) -> int:
 def grid_table(header: Cells, body: Iterable[Cells | Broken]) -> Table:
     header = list(header)
     names = [str(cell).replace("\ufeff", "").strip() for cell in header[: span(header)]]
+    if len(names) > MAX_COLUMNS:
+        raise InputError(f"has over {MAX_COLUMNS:,} columns; save it with one row to a line")
     seen: Counter[str] = Counter()
     for index, name in enumerate(names):
         seen[name] += 1

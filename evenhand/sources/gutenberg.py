@@ -18,7 +18,7 @@ _START = re.compile(
 _END = re.compile(
     rf"^[* \t]{{0,20}}(?:(?:the )?end\s+of\s+(?:th(?:e|is)\s+)?(?:copyrighted\s+)?[\"“]?{_NAME}"
     rf"|end of (?:th(?:e|is) )?e-?(?:text|book)\b[^\n]{{0,100}}{_NAME}"
-    rf"|ende dieses projekt gutenberg|fin d[eu] (?:ce |l['’]e\w+ (?:du )?)?proje[ct]+ gutenberg"
+    rf"|ende dieses? proje[ck]t gutenberg|fin d[eu] (?:ce |l['’]e\w+ (?:du )?)?proje[ct]+ gutenberg"
     rf"|start: full license|the full {_NAME}\S* license[* ]*$)",
     _FLAGS,
 )

@@ -43,7 +43,8 @@ _HAN_DIVISION = re.compile(
     f"|[（(]?{_HAN_NUMBER}[)）]?|自?序言?|楔子|引子|前言|[後后][記记]|尾[聲声]"
 )
 _NUMERAL = re.compile(
-    f'[-—§(\\[ ]{{0,3}}(?:\\d{{1,3}}|{_ROMAN})(?:[-—.:)\\] ]{{0,3}}$|(?:[.:—]|--| -|\\n| {{2}}| (?=[A-Z“"]))\\s*)'
+    f"[-—§(\\[ ]{{0,3}}(?:\\d{{1,3}}|{_ROMAN})"
+    f'(?:[-—.:)\\] ]{{0,3}}$|(?:[.:—]|--| -|\\n| {{2}}| (?=[A-Z“"]))\\s*)'
 )
 _NAMED = re.compile(
     "(?:(?:the|author['’]s) )?(?:prologue|epilogue|preface|foreword|afterword|"
@@ -77,8 +78,8 @@ def is_closed(text: str) -> bool:
 
 def is_titled(text: str) -> bool:
     """In capitals or title case, or in a script with no case and no sentence punctuation."""
-    if _HAN.search(text):
-        return not re.search("[。！？，；：︰…]", text)
+    if not text.isascii() and len(_HAN.findall(text)) * 3 > len(text):
+        return not re.search("[。！？，；：︰…!?,.]", text)
     words = _WORD.findall(text)
     lower = [word for word in words if word.islower()]
     if not any(word[0].isupper() for word in words):

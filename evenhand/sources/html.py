@@ -1,6 +1,7 @@
 """HTML: the running text of a page or a book."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +14,7 @@ from evenhand.sources.plain import paragraphs
 
 Kind = Literal["paragraph", "heading", "aside"]
 MAX_DEPTH = 5000
+_JUDGED_DEPTH = 60  # judging an element reads all its text, which must not happen at every level
 
 
 def _words(*lines: str) -> frozenset[str]:
@@ -30,9 +32,7 @@ _UNSEEN = _words(
     "script style noscript template svg math iframe object button select textarea label rt rp audio video",
     "title",
 )
-_NEVER_NESTED = _words(
-    "area base br col embed hr img input link meta param source wbr p li dt dd tr td th option a"
-)
+_NEVER_NESTED = _words("area base br col embed hr img input link meta param source wbr p tr td th option a")
 # Names from classes, ARIA roles and EPUB types.
 _MARKS = _words(
     "pagenum pageno pagebreak page-number linenum noteref fnanchor footnote-ref footnote-reference reference",
@@ -46,7 +46,7 @@ _FURNITURE = _words(
     "references transnote tnote titlepage halftitlepage copyright-page imprint colophon dedication cover",
     "pg-boilerplate",
 )
-_TAG = re.compile(r"<(/?)([a-zA-Z][\w:-]*)")
+_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(/?)([a-zA-Z][\w:-]*)", re.DOTALL)
 _SELF_CLOSED = re.compile(r"<(?!br\b|hr\b)([a-zA-Z][\w:-]{0,30})(\s[^<>]{0,2000})?/>")
 _NOTE_MARK = re.compile(r"\s*(?:\[\w{1,4}\]|\(?\d{1,3}\)?|[*†‡↩]{1,3})\s*")
 _SPACE = re.compile(r"[ \t\n\f]+")
@@ -57,19 +57,23 @@ def read(path: Path) -> Book:
 
 
 def parse(markup: str) -> LexborHTMLParser:
-    # The parser's time grows with the square of the depth, so that is checked first.
-    open_tags: dict[str, int] = {}
-    depth = 0
     markup = _SELF_CLOSED.sub(r"<\1\2></\1>", markup)  # XHTML's <title/> would swallow an HTML page
+    # The parser's time grows with the square of the depth, so that is estimated first.
+    open_tags: Counter[str] = Counter()
+    depth, in_list = 0, True
     for found in _TAG.finditer(markup):
-        if (tag := found[2].lower()) not in _NEVER_NESTED:
-            step = -bool(open_tags.get(tag)) if found[1] else 1
-            open_tags[tag] = open_tags.get(tag, 0) + step
+        closing, tag = found[1], (found[2] or "").lower()
+        if tag in ("li", "dd", "dt") and not closing:
+            # An item closes the one before it, unless that belongs to the other kind of list.
+            if in_list == (tag == "li"):
+                continue
+            in_list = not in_list
+        if tag and tag not in _NEVER_NESTED:
+            step = -bool(open_tags[tag]) if closing else 1
+            open_tags[tag] += step
             depth += step
             if depth > MAX_DEPTH:
-                raise InputError(
-                    f"nests tags over {MAX_DEPTH:,} deep; save it again from a browser, or as text"
-                )
+                raise InputError(f"nests tags over {MAX_DEPTH:,} deep; save it as text")
     return LexborHTMLParser(markup)
 
 
@@ -104,12 +108,14 @@ def _names(node: LexborNode) -> set[str]:
     return {word.removeprefix("doc-") for word in words.lower().split()}
 
 
-def _kind(node: LexborNode, names: set[str], outer: Kind, whole: int) -> Kind:
+def _kind(node: LexborNode, names: set[str], outer: Kind, whole: int, depth: int) -> Kind:
     tag = node.tag
     if outer == "aside" or tag in _ASIDES:
         return "aside"
     if tag in _HEADINGS:
         return "heading"
+    if depth >= _JUDGED_DEPTH:
+        return outer
     if tag == "table":
         # Old pages use a table to lay out their text.
         laid_out = node.css_first("th") is None and any(
@@ -141,9 +147,12 @@ def _blocks(root: LexborNode, whole: int) -> list[Block]:
         linked = 0
 
     # None stands for the end of a block element.
-    stack: list[tuple[LexborNode | None, Kind, str]] = [(None, "paragraph", ""), (root, "paragraph", "")]
+    stack: list[tuple[LexborNode | None, Kind, str, int]] = [
+        (None, "paragraph", "", 0),
+        (root, "paragraph", "", 0),
+    ]
     while stack:
-        node, kind, within = stack.pop()
+        node, kind, within, depth = stack.pop()
         if node is None:
             flush(kind)
         elif node.is_text_node:
@@ -153,7 +162,7 @@ def _blocks(root: LexborNode, whole: int) -> list[Block]:
         elif (tag := node.tag) == "br":
             pieces.append("\n")
         elif node.is_element_node and tag not in _UNSEEN and not (names := _names(node)) & _MARKS:
-            if tag in ("sup", "a") and _is_note_mark(node):
+            if tag in ("sup", "a") and depth < _JUDGED_DEPTH and _is_note_mark(node):
                 continue
             if tag == "img" and not "".join(pieces[-3:]).strip():
                 # An ornamental capital is a picture of the paragraph's first letter.
@@ -163,13 +172,15 @@ def _blocks(root: LexborNode, whole: int) -> list[Block]:
                 flush(kind)
                 start = node.attributes.get("data-source-line") or ""
                 line = int(start) if start.isdecimal() and len(start) < 8 else None
-                kind = _kind(node, names, kind, whole)
-                if tag == "hr" or (kind == "aside" and node.css_first("h1, h2, h3") and tag == "header"):
+                kind = _kind(node, names, kind, whole, depth)
+                if tag == "hr" or (tag == "header" and kind == "aside"):
                     blocks.append(Block("heading", "* * *"))
-                stack.append((None, kind, ""))
+                stack.append((None, kind, "", depth))
             if tag == "pre" or (tag == "a" and "href" in node.attributes):
                 within = tag
-            stack.extend((child, kind, within) for child in reversed(list(node.iter(include_text=True))))
+            stack.extend(
+                (child, kind, within, depth + 1) for child in reversed(list(node.iter(include_text=True)))
+            )
     return blocks
 
 

@@ -35,10 +35,11 @@ def parse_json(text: str) -> Any:
 def json_entries(path: Path, holders: Collection[str]) -> Iterator[Any]:
     """Each line, each element of a top-level list or of a list under a key in `holders`, or the object."""
     with open_text(path) as stream:
-        head = [line for line in stream.read(MB).split("\n")[:20] if line.strip()]
+        head = [line for line in stream.read(MB).split("\n", 20)[:20] if line.strip()]
         stream.seek(0)
-        whole = [line.startswith("{") and line.rstrip().endswith("}") for line in head]
-        if len(head) > 1 and head[0].strip() not in "[{" and (whole[0] or sum(whole) * 2 >= len(head)):
+        whole = [isinstance(parse_json(line), dict) and not line.rstrip().endswith(",") for line in head]
+        opens = not head or head[0].lstrip().startswith("[") or head[0].rstrip().endswith(("[", "{"))
+        if len(head) > 1 and not opens and (whole[0] or sum(whole) * 2 >= len(head)):
             yield from (parse_json(line) for line in lines(stream) if not line.isspace())
             return
         cursor = _Cursor(stream)

@@ -132,14 +132,15 @@ def test_paragraphs_are_found_in_any_layout(chapters, layout):
 
 def test_chinese_stories_survive_the_notes_between_them(chapters):
     one, two = "渡船六點就開了，他提著包站在碼頭上。", "姑母听完，倒了茶，什麼也沒有說。"
-    text = f"渡口\n\n{one}\n\n注釋\n\n碼頭︰停船的地方。\n\n姑母\n\n{two}\n\nEnd of the Project Gutenberg EBook\n"
+    text = f"渡口\n\n{one}\n\n注釋\n\n碼頭︰停船的地方。\n\n姑母\n\n{two}\n\n{END}"
     assert chapters(text) == [[one], [two]]
 
 
 PAGE = f"""<html><head><title>The Ferry</title><style>p {{}}</style></head><body>
 <header><p>A site about boats.</p></header><nav><p>Go to the home page.</p></nav><h2>The Quay</h2>
 <p>&ldquo;Stop!&rdquo;<sup><a href="#n1">1</a></sup></p><figure><figcaption>The quay.</figcaption></figure>
-<p>{ONE.replace("clerk", "<i>cl</i>erk<span class='pagenum'>[Pg 2]</span>")}</p><ul><li><p>A bag.</p></li></ul>
+<p>{ONE.replace("clerk", "<i>cl</i>erk<span class='pagenum'>[Pg 2]</span>")}</p>
+<ul><li><p>A bag.</p></li></ul>
 <pre>x = 1.</pre><table><tr><td>Six.</td></tr></table><script>alert(1)</script>
 <div>Chapter 2 was the part<br>that he never told.</div><p class="big">CHAPTER II</p><p>{TWO}<p>No.
 <p><a href="next.html">Read the next one.</a></p><div class="footnote"><p>A shout.</p></div></body></html>"""
@@ -149,8 +150,10 @@ def epub(page, **extra):
     files = {
         "META-INF/container.xml": '<container xmlns="urn:c"><rootfile full-path="o/p.opf"/></container>',
         "o/p.opf": """<package xmlns="urn:o"><metadata><title>Boats</title></metadata><manifest>
-            <item id="b" href="b.xhtml"/><item id="a" href="a%20a.xhtml"/><item id="n" href="b.xhtml" properties="nav"/>
-            </manifest><spine><itemref idref="n"/><itemref idref="a"/><itemref idref="b"/></spine></package>""",
+            <item id="b" href="b.xhtml"/><item id="a" href="a%20a.xhtml"/>
+            <item id="n" href="b.xhtml" properties="nav"/>
+            </manifest>
+            <spine><itemref idref="n"/><itemref idref="a"/><itemref idref="b"/></spine></package>""",
         "o/b.xhtml": "<html><head><title/></head><body><p>The last page.</p></body></html>",
         "o/a a.xhtml": page,
     }
@@ -187,3 +190,9 @@ def test_markdown_keeps_running_text_alone(chapters, read):
     assert chapters(text, "a.md") == STORY
     [book] = read("a.md", text)
     assert (book.fields, book.sections[0].line) == ({"title": "The Ferry"}, 6)
+
+
+def test_a_few_chinese_characters_do_not_make_a_heading(chapters):
+    assert chapters("CHAPTER I.\n\nThe sign said 渡口 in red.\n\nNo.") == [
+        ["The sign said 渡口 in red.", "No."]
+    ]

@@ -128,6 +128,7 @@ def test_text_has_one_claim_to_a_line(read):
         "3/14/2021",
         "14/03/2021",
         "20210314",
+        "44269",
         "Sun, 14 Mar 2021 10:00:00 GMT",
         "2021年3月14日",
     ],
@@ -139,3 +140,11 @@ def test_dates(written):
 @pytest.mark.parametrize("written", ["", "01/02/2024", "March 2021", "2021", "2021-13-45", "soon", "9" * 50])
 def test_dates_that_name_no_one_day(written):
     assert iso_day(written) == ""
+
+
+@pytest.mark.parametrize(
+    ("other", "day"), [("14/03/2021", "2021-04-02"), ("03/14/2021", "2021-02-04"), ("", "")]
+)
+def test_a_column_shows_which_way_round_its_dates_are(read, other, day):
+    claims = read("a.csv", f"claim,date\nOne,02/04/2021\nTwo,{other}\n", reader=read_claims)
+    assert claims[0].fields["day"] == day

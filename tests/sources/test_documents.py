@@ -19,7 +19,8 @@ def test_cells_of_any_type_become_strings(read):
 
 
 def test_rows_that_are_not_read_say_why(read):
-    lines = '{"text": "A.", "by": "Human"}\n{"text": " ", "by": "human"}\n{"text": \n[1]\n{"text": "B.", "by": "ai"}\n'
+    lines = '{"text": "A.", "by": "Human"}\n{"text": " ", "by": "human"}\n'
+    lines += '{"text": \n[1]\n{"text": "B.", "by": "ai"}\n'
     first, *rest = read("a.jsonl", lines, where={"by": "human"})
     assert first.row == 1
     assert [row.reason for row in rest] == [Reason.EMPTY, Reason.MALFORMED, Reason.MALFORMED, Reason.FILTERED]

@@ -44,6 +44,8 @@ def test_nesting(read):
         read("a.json", deep, reader=read_claims)
     with pytest.raises(InputError, match="nests tags over 5,000 deep"):
         read("a.html", "<div>" * 100_000)
+    with pytest.raises(InputError, match="nests tags over 5,000 deep"):
+        read("a.html", "<li><dd>" * 10_000)
     good, bad = read("a.jsonl", f'{{"text": "One."}}\n{{"text": {deep}}}\n')
     assert (good.row, bad.detail) == (1, "a.jsonl: row 2 is nested too deeply")
     assert read("a.html", "<div>" * 3000 + "One.")[0].sections[0].text == "One."
