@@ -102,6 +102,30 @@ def rewrite(text, seed=None):
     return _HAN.sub(lambda run: "".join(shuffled(run[0])), text)
 
 
+_PARTS = [
+    part.split(",")
+    for part in (
+        "The,That,One,Another,Each,Her,His,Their,Our,Some",
+        "old,young,tired,quiet,careful,proud,tall,poor,clever,patient,restless,honest,cheerful,stern",
+        "farmer,doctor,sailor,teacher,widow,clerk,baker,soldier,painter,judge,driver,nurse,miller,tailor",
+        "carried,found,dropped,mended,sold,hid,painted,counted,borrowed,watched,cleaned,brought,lost,kept",
+        "a heavy,a broken,the last,a green,the same,a narrow,the other,a wooden,the empty,a little",
+        "basket,letter,lamp,ladder,coat,clock,bottle,chair,saddle,kettle,mirror,blanket,bucket,book",
+        "near the,behind the,beside the,under the,outside the,inside the,beyond the,above the",
+        "bridge,church,market,station,harbour,garden,school,stable,river,kitchen,tower,orchard,mill,inn",
+        "before dawn,after supper,that winter,once again,in silence,at noon,with care,last week,all day",
+    )
+]
+
+
+def made_up_passages(count, seed=0, sentences=8):
+    """Distinct passages of English, at 12 words a sentence."""
+    draw = random.Random(seed)
+    return [
+        " ".join(" ".join(map(draw.choice, _PARTS)) + "." for _ in range(sentences)) for _ in range(count)
+    ]
+
+
 def default_reply(call):
     return rewrite(call.passage, call.seed)
 

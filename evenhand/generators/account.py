@@ -21,7 +21,7 @@ from evenhand.schemas.records import Progress, Request, Response
 class Run:
     ledger: Ledger
     purse: Purse
-    # Requests that a generator has taken on and that are not in the ledger, including those given up on.
+    # What a generator has taken on: batch jobs, and requests that are not in the ledger yet or were given up.
     claimed: set[str] = field(default_factory=set)
     served: dict[str, str] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -46,10 +46,17 @@ class Account:
     rejected: int = 0
     usd: float = 0.0
     _dearest: float = 0.0
+    _served_noted: bool = False
+    _strangers: set[str] = field(default_factory=set)
 
     @property
     def origin(self) -> str:
         return f"{self.generator.endpoint} {self.generator.model}"
+
+    @property
+    def proven(self) -> bool:
+        """Whether requests like these have been answered, so that the recipe is not at fault."""
+        return bool(self.done or self.cached)
 
     def progress(self) -> Progress:
         return Progress(self.generator.name, self.total, self.done, self.cached, self.rejected, self.usd)
@@ -96,6 +103,8 @@ class Account:
             ) from None
         if usd and request.body and (tokens_out > request.max_tokens or tokens_in > 2 * request.input_tokens):
             self._dearest = max(self._dearest, usd if usd > self.most(request) else 0.0)
+        if request.body and self.run.purse.limited and None in (answer.input_tokens, answer.output_tokens):
+            usd = self.most(request)  # an estimate could be too low, and the budget is a promise
         model = str(answer.model or self.run.served.get(self.origin) or self.generator.model)
         if answer.model:
             self._compare(model)
@@ -114,6 +123,7 @@ class Account:
     def _compare(self, model: str) -> None:
         first = self.run.served.setdefault(self.origin, model)
         if model != first and model not in self.generator.also_accept:
+            self._strangers.add(model)
             self.run.stop(
                 Stopped(
                     f'generator "{self.generator.name}": {self.generator.model} is now served by {model}, '
@@ -131,16 +141,16 @@ class Account:
         first = run.served.get(origin)
         with run.ledger.transaction():
             for response in responses:
-                accepted = (first or response.model, *self.generator.also_accept)
-                if response.model in accepted or response.status == "failed":
+                if response.model not in self._strangers:
                     usable.append(response)
                 else:
                     run.ledger.set_aside(origin, response)
-            if first and not self.done:
+            if first and not self._served_noted:
                 run.ledger.note_served(origin, first)
             run.ledger.add(usable, unanswered_usd=unanswered_usd)
             if closing:
                 run.ledger.drop_job(closing)
+        self._served_noted = bool(first)
         with run.lock:
             run.claimed.difference_update(response.request_id for response in usable)
         self.done += len(usable)

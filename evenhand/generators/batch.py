@@ -3,7 +3,7 @@
 import json
 import math
 import uuid
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -14,6 +14,7 @@ from evenhand.generators import health
 from evenhand.generators.account import Account
 from evenhand.generators.ledger import Job
 from evenhand.generators.providers import Fault, JobState, Reply, provider
+from evenhand.schemas.errors import BudgetSpent
 from evenhand.schemas.records import Request, Response
 
 Result = TypeVar("Result")
@@ -30,21 +31,16 @@ class _Interrupted(Exception):
 
 
 class BatchLane:
-    def __init__(self, account: Account, requests: Iterable[Request]) -> None:
+    def __init__(self, account: Account, requests: Iterable[Request], earlier: Iterable[Job]) -> None:
         self._account, self._run, self._ledger = account, account.run, account.run.ledger
         self._service = provider(account.generator.provider).batches(account.generator, account.key)
         self._fresh = iter(requests)
         self._ready: deque[Request] = deque()
         self._out: dict[str, Request] = {}
-        # Generators with one model share their jobs, and the first of them to start collects them.
-        with self._run.lock:
-            jobs = self._ledger.jobs(account.origin)
-            self._jobs = [job for job in jobs if job.label not in self._run.claimed]
-            self._run.claimed.update(job.label for job in self._jobs)
-        self._earlier = {id_: job.label for job in jobs for id_ in job.holds}
-        for job in self._jobs:
-            for held in job.holds.values():
-                self._run.purse.adopt(held)
+        self._jobs: list[Job] = []
+        self._earlier = {id_: job for job in earlier for id_ in job.holds}
+        # By label, requests in a job that another generator with the same model collects.
+        self._awaited: defaultdict[str, list[Request]] = defaultdict(list)
         self._failures: Counter[str] = Counter()
         self._size = self._service.max_requests
         self._most_jobs = math.inf
@@ -62,11 +58,16 @@ class BatchLane:
         while True:
             while len(self._out) < _MOST_OUT and len(self._jobs) < self._most_jobs and self._submit():
                 since = monotonic()
-            if not self._jobs and not self._ready:
+            if not (self._jobs or self._ready or self._awaited):
                 return
             self._sleep(min(max(FIRST_POLL_SECONDS, (monotonic() - since) / 5), _SLOWEST_POLL_SECONDS))
             for job in list(self._jobs):
                 self._poll(job)
+            for label in [label for label in self._awaited if not self._ledger.has_job(label)]:
+                requests = self._awaited.pop(label)
+                known = self._ledger.has(request.id for request in requests)
+                self._account.cached += len(known)
+                self._ready += (request for request in requests if request.id not in known)
 
     def _sleep(self, seconds: float) -> None:
         if self._run.stopping.wait(seconds):
@@ -85,15 +86,33 @@ class BatchLane:
                 pause *= 2
 
     def _next(self) -> Request | None:
-        """The next request that no job has."""
+        """The next request that no job has. An earlier run's job is taken up with the first that it has."""
         while not self._ready and (request := next(self._fresh, None)):
-            if (label := self._earlier.pop(request.id, None)) is None:
+            if (job := self._earlier.pop(request.id, None)) is None:
                 return request
-            if any(job.label == label for job in self._jobs):
+            self._adopt(job)
+            if any(job.label == own.label for own in self._jobs):
                 self._out[request.id] = request
-            elif not self._ledger.has([request.id]):
-                return request
+            else:
+                self._awaited[job.label].append(request)
         return self._ready.popleft() if self._ready else None
+
+    def _adopt(self, job: Job) -> None:
+        with self._run.lock:
+            if job.label not in self._run.claimed:
+                self._run.claimed.add(job.label)
+                self._jobs.append(job)
+                for held in job.holds.values():
+                    self._run.purse.adopt(held)
+
+    def _hold(self, usd: float) -> bool:
+        try:
+            return self._run.purse.hold(usd)
+        except BudgetSpent:
+            # Most of what earlier jobs hold comes back when they are collected.
+            for job in self._earlier.values():
+                self._adopt(job)
+            return self._run.purse.hold(usd)
 
     def _submit(self) -> bool:
         lines: list[bytes] = []
@@ -101,7 +120,7 @@ class BatchLane:
         while len(lines) < self._size and (request := self._next()):
             line = json.dumps(self._service.line(request)).encode() + b"\n"
             held = self._account.most(request)
-            if (lines and size + len(line) > self._service.max_bytes) or not self._run.purse.hold(held):
+            if (lines and size + len(line) > self._service.max_bytes) or not self._hold(held):
                 self._ready.appendleft(request)
                 break
             requests.append(request)
@@ -113,6 +132,7 @@ class BatchLane:
         self._sleep(0)
         file = self._patiently(partial(self._service.upload, b"".join(lines)))
         job = Job(f"evenhand-{uuid.uuid4().hex}", self._account.origin, file, None, holds)
+        self._run.claimed.add(job.label)
         with self._ledger.transaction():
             self._ledger.save_job(job)
             self._ledger.add((), unanswered_usd=sum(holds.values()))
@@ -138,9 +158,16 @@ class BatchLane:
         self._account.asked += len(job.holds)
         return named
 
+    def _find(self, job: Job) -> str | None:
+        look = partial(self._patiently, partial(self._service.find, job.file, job.label))
+        if name := look():
+            return name
+        self._sleep(20 * FIRST_POLL_SECONDS)  # a new job can take a moment to be listed
+        return look()
+
     def _poll(self, job: Job) -> None:
         if job.name is None:
-            if (name := self._patiently(partial(self._service.find, job.file, job.label))) is None:
+            if (name := self._find(job)) is None:
                 return self._close(job, JobState(True, (), Fault("error", "the batch job was not created")))
             job = self._named(job, name)
         state = self._patiently(partial(_unless_gone, partial(self._service.state, str(job.name))))
@@ -179,7 +206,7 @@ class BatchLane:
                     faults[id_] = error
             if id_ in faults and faults[id_].kind == "lost":
                 costs[id_] = held
-        sound = bool(responses or account.done or account.cached)
+        sound = bool(responses) or account.proven
         for id_, fault in list(faults.items()):
             if fault.kind == "row" or (fault.kind == "invalid" and sound):
                 responses.append(account.failure(self._request(id_), faults.pop(id_)))
@@ -208,8 +235,10 @@ class BatchLane:
             self._most_jobs = max(1, len(self._jobs))
             self._size = self._size if self._jobs else (len(job.holds) + 1) // 2
             return
-        few = len(faults) == len(job.holds) and (self._account.done or self._account.cached)
-        self._fruitless = 0 if stored or few else self._fruitless + 1
+        if stored:
+            self._size = min(self._service.max_requests, self._size + self._size // 4 + 1)
+        rows_at_fault = len(faults) == len(job.holds) and self._account.proven
+        self._fruitless = 0 if stored or rows_at_fault else self._fruitless + 1
         if self._fruitless >= _FRUITLESS_JOBS:
             last = ending or next(iter(faults.values()), Fault("error", "its batch jobs end with no results"))
             raise self._account.error(last)

@@ -25,7 +25,7 @@ from evenhand.schemas.errors import InputError, Stopped
 from evenhand.schemas.generator import Budget, Generator
 from evenhand.schemas.records import Message, Progress, Request, Response, Workers
 
-GRACE_SECONDS = 20.0  # for replies that are on their way, and so paid for, when a run stops
+GRACE_SECONDS = 10.0  # for replies that are on their way, and so paid for, when a run stops
 _REPORT_SECONDS = 0.2
 _LOCAL_SHARD = 32
 
@@ -166,6 +166,7 @@ class Dispatcher:
 
     async def _lane(self, account: Account, requests: Iterable[Request]) -> None:
         generator, blocks = account.generator, account.missing(requests)
+        jobs = self._run.ledger.jobs(account.origin)
         for first in blocks:
             if first:
                 break
@@ -179,7 +180,7 @@ class Dispatcher:
         account.key = key_of(generator)
         if not generator.batch:
             # A recipe that has turned batches off still collects the jobs that it paid for.
-            out = {id_ for job in self._run.ledger.jobs(account.origin) for id_ in job.holds}
+            out = {id_ for job in jobs for id_ in job.holds}
             in_jobs: list[Request] = []
             place = (generator.provider, generator.base_url, generator.model)
             endpoint = self._endpoints.setdefault(place, Endpoint(Limiter(generator.concurrency)))
@@ -187,7 +188,7 @@ class Dispatcher:
             if not in_jobs or self._run.stopping.is_set():
                 return None
             account.generator, blocks = generator.model_copy(update={"batch": True}), iter([in_jobs])
-        return await _in_thread(lambda: BatchLane(account, chain.from_iterable(blocks)).run())
+        return await _in_thread(lambda: BatchLane(account, chain.from_iterable(blocks), jobs).run())
 
     def _generate(self, account: Account, requests: Iterator[Request]) -> None:
         from evenhand.generators.local import generate

@@ -191,6 +191,9 @@ class Ledger:
         rows = self._select("SELECT * FROM jobs WHERE origin = ? ORDER BY rowid", origin)
         return [Job(label, origin, file, name, json.loads(holds)) for label, _, file, name, holds in rows]
 
+    def has_job(self, label: str) -> bool:
+        return bool(self._select("SELECT 1 FROM jobs WHERE label = ?", label))
+
     def save_job(self, job: Job) -> None:
         self._write("INSERT OR REPLACE INTO jobs VALUES (?,?,?,?,?)", *job[:-1], json.dumps(job.holds))
 

@@ -17,6 +17,7 @@ from evenhand.schemas.records import Request, Response
 SHUT_SECONDS = 180.0  # of nothing but 429s, before the run stops
 LONGEST_WAIT = 900.0  # that a server may ask for
 _MOST_DOUBTS = 40
+_MOST_DOUBTS_ONCE_PROVEN = 2000
 _MOST_RESTING = 2000
 _LOOK_EVERY = 0.05
 
@@ -105,12 +106,13 @@ class Lane:
     def _delay(self) -> float:
         if not self._ready:
             return math.inf
-        if len(self._doubts) >= _MOST_DOUBTS and not self._sending:
+        doubtful = len(self._doubts) >= (_MOST_DOUBTS_ONCE_PROVEN if self._account.proven else _MOST_DOUBTS)
+        if doubtful and not self._sending:
             raise self._account.error(self._doubts[-1][1])
         # Under a budget, the first answer shows whether this server charges more than a request allows.
         alone = self._wary or (self._run.purse.limited and not self._account.done)
         if self._sending and (
-            len(self._doubts) >= _MOST_DOUBTS
+            doubtful
             or len(self._sending) >= (self._account.generator.concurrency or math.inf)
             or (alone and (self._wary or monotonic() - self._last_sent < 1))
         ):
@@ -202,8 +204,7 @@ class Lane:
         self._loop.call_later(seconds, rested)
 
     def _ever_answered(self) -> bool:
-        account = self._account
-        return bool(account.done or account.cached or account.origin in self._run.served)
+        return self._account.proven or self._account.origin in self._run.served
 
     def _accept_doubts(self) -> None:
         self._arrived += (self._account.failure(request, fault) for request, fault in self._doubts)
@@ -212,10 +213,11 @@ class Lane:
     def _finish(self) -> None:
         if trouble := self._health.trouble(self._ever_answered()):
             raise self._account.error(trouble)
-        account = self._account
-        if self._doubts and (len(self._doubts) >= _MOST_DOUBTS or not (account.done or account.cached)):
-            raise account.error(self._doubts[-1][1])
-        self._accept_doubts()
+        if self._doubts and not self._account.proven:
+            raise self._account.error(self._doubts[-1][1])
+        # So many in a row may be the server's doing. Left out of the ledger, they are asked again next time.
+        if len(self._doubts) < _MOST_DOUBTS:
+            self._accept_doubts()
 
     def _store_soon(self) -> asyncio.Future[None]:
         """Whatever arrives in one turn of the loop is written together, before its places are taken again."""

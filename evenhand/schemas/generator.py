@@ -74,14 +74,14 @@ class Generator(Settings):
     also_accept: list[str] = []
     """Served models whose responses may be mixed with those of the model that answered first."""
 
-    engine: Literal["auto", "openvino", "transformers"] = "auto"
+    engine: Literal["auto", "onnx", "transformers"] = "auto"
     """For `local`."""
     device: str = "auto"
     """For `local`: cpu, cuda or mps."""
 
     column: str | None = None
     """For `recorded`: the column of AI text beside the human one."""
-    path: str | None = None
+    path: str | list[str] | None = None
     """For `recorded`: a file of AI texts that have no human partner."""
     text: str = "text"
     """For `recorded` with `path`: its text column."""

@@ -120,6 +120,33 @@ def test_results_that_the_provider_has_deleted_are_asked_for_again(ledger, provi
     assert ledger.spent() > held
 
 
+def test_generators_with_one_model_each_collect_their_own_job(ledger):
+    def on_progress(progress):
+        if len(server.batches.jobs) == 2 and server.batches.running:
+            raise Stopped("interrupted")
+
+    with standin() as server:
+        generators = [Generator(**server.generator(name=name, persona=name, batch=True)) for name in "ab"]
+        work = [(generator, requests_for(generator, [n, n + 2]), 2) for n, generator in enumerate(generators)]
+        server.batches.running = True
+        with pytest.raises(Stopped):
+            Dispatcher(ledger, None, on_progress).answer(work)
+        server.batches.running = False
+        dispatcher = Dispatcher(ledger, None)
+        dispatcher.answer(work)
+    assert sizes(server) == [2, 2]
+    assert [progress.done for progress in dispatcher.progress] == [2, 2]
+
+
+def test_money_that_an_earlier_job_holds_comes_back_for_new_rows(ledger):
+    with standin() as server:
+        interrupt_once_submitted(ledger, server, server.generator(batch=True), 20)
+        assert all(
+            ask(ledger, server.generator(batch=True), [30, *range(20)], Budget(total_usd=ledger.spent()))
+        )
+    assert sizes(server) == [20, 1]
+
+
 def test_a_full_queue_gets_smaller_jobs(ledger):
     with standin() as server:
         server.batches.endings = ["queue_full"]

@@ -51,6 +51,12 @@ def test_a_400_for_every_row_is_a_fault_of_the_recipe(ledger, provider, rows):
     assert not any(stored(ledger, server.generator(provider), rows))
 
 
+def test_a_long_stretch_of_rejected_rows_does_not_block_the_rest(ledger):
+    with standin(lambda call: error(call, 400) if 0 < row(call) <= 60 else "Text.") as server:
+        responses = ask(ledger, server.generator(concurrency=1), 62)
+    assert [response.status for response in responses] == ["ok", *["failed"] * 60, "ok"]
+
+
 def test_429s_do_not_use_up_a_rows_retries(ledger):
     limit = {"retry-after-ms": "1"}
     with standin(lambda call: error(call, 429, headers=limit) if call.attempt < 12 else "Text.") as server:

@@ -119,7 +119,8 @@ _FAULTS: Sequence[tuple[str, Kind]] = (
     ),
     (r"^429 .*request too large", "row"),
     (r"^429 .*per day", "quota"),
-    (r"invalid_api_key|model_not_found|(unsupported|unknown)_(parameter|value)", "setup"),
+    (r"invalid_api_key|model_not_found|(unsupported|unknown).(parameter|value)", "setup"),
+    (r"^400 .*(unrecognized request argument|not a valid model|invalid model)", "setup"),
     (r"^400 .*(context.(length|size)|invalid_prompt|content_(filter|policy)|string_above_max)", "row"),
 )
 

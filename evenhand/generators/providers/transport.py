@@ -1,5 +1,6 @@
 """The HTTP clients that the SDKs are given. They make one attempt, and follow no redirect with a key."""
 
+import ssl
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
@@ -7,6 +8,7 @@ from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import certifi
 import httpx2
 import yarl
 
@@ -48,6 +50,14 @@ def _route(address: str) -> tuple[yarl.URL, str | None]:
     return url, None if direct else getproxies().get(url.scheme)
 
 
+@cache
+def _trusted() -> ssl.SSLContext:
+    """The system's authorities and Mozilla's, since some builds of Python come with none."""
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
 class FastClient(httpx2.AsyncClient):
     """Sends what an SDK built through aiohttp, whose cost does not grow with the requests in flight.
 
@@ -84,6 +94,7 @@ class FastClient(httpx2.AsyncClient):
                 data=request.extensions["content"],
                 allow_redirects=False,
                 proxy=proxy,
+                ssl=_trusted() if url.scheme == "https" else True,
             ) as reply:
                 content = await reply.read()
         except (aiohttp.ClientError, OSError) as error:
