@@ -32,20 +32,22 @@ def outcomes(pairs: list[Pair]) -> dict[str, int]:
 
 
 def microseconds(work: Callable[[str, str | None], object], pairs: list[Pair]) -> float:
-    runs = []
-    for _ in range(5):
-        start = time.process_time()
-        for pair in pairs:
-            work(*pair)
-        runs.append(time.process_time() - start)
-    return min(runs) / len(pairs) * 1e6
+    start = time.process_time()
+    for pair in pairs:
+        work(*pair)
+    return (time.process_time() - start) / len(pairs) * 1e6
 
 
 def speed(pairs: list[Pair]) -> None:
     ordinary = [pair for pair in pairs if 500 <= len(pair[0]) <= 700]
-    prose = microseconds(lambda text, _: to_prose(text, "en"), ordinary)
-    whole = microseconds(lambda text, source: clean(text, source, None, "en"), ordinary)
-    own = microseconds(lambda text, source: clean(text, source, None, "en", copy_threshold=None), ordinary)
+    steps = (
+        lambda text, _: to_prose(text, "en"),
+        lambda text, source: clean(text, source, None, "en", copy_threshold=None),
+        lambda text, source: clean(text, source, None, "en"),
+    )
+    # The steps take turns, so that a busy spell on the machine slows them alike.
+    rounds = [[microseconds(step, ordinary) for step in steps] for _ in range(7)]
+    prose, own, whole = map(min, zip(*rounds, strict=True))
     print(f"{len(ordinary)} responses of 500-700 characters, µs of CPU each:", end=" ")
     print(f"to_prose {prose:.0f}, copy check {whole - own:.0f}, the rest of cleaning {own - prose:.0f}")
 
