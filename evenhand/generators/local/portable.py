@@ -64,18 +64,24 @@ class PaddedBatch:
             self._rows, self._cache = [], None
 
     def step(self) -> list[tuple[Reply, Logits]]:
+        first = not self._rows
         with torch.inference_mode(), quiet():
-            tokens = self._advance() if self._rows else self._start()
-            inputs = {
-                "input_ids": tokens,
-                "attention_mask": self._mask,
-                "position_ids": (self._mask.cumsum(1) - 1).clamp(min=0)[:, -tokens.shape[1] :],
-                "cache": self._cache,
-                "use_cache": True,
-                "logits_to_keep": 1,
-            }
+            if first:
+                self._start()
+            else:
+                self._advance()
+            optional = {"position_ids": (self._mask.cumsum(1) - 1).clamp(min=0), "logits_to_keep": 1}
+            inputs = self._model.prepare_inputs_for_generation(
+                self._tokens,
+                next_sequence_length=None if first else 1,
+                is_first_iteration=first,
+                attention_mask=self._mask,
+                cache=self._cache,
+                use_cache=True,
+                **{key: value for key, value in optional.items() if key in self._accepted},
+            )
             try:
-                output = self._model(**{key: value for key, value in inputs.items() if key in self._accepted})
+                output = self._model(**inputs)
             except torch.OutOfMemoryError:
                 raise InputError(
                     f"the model ran out of memory on {self._model.device}: choose a smaller one"
@@ -83,20 +89,20 @@ class PaddedBatch:
         self._cache = output.cache
         return list(zip(self._rows, output.logits[:, -1].float().cpu().numpy(), strict=True))
 
-    def _start(self) -> Any:
+    def _start(self) -> None:
         self._rows = list(self._replies)
         width = max(len(reply.prompt) for reply in self._rows)
         pads = [[0] * (width - len(reply.prompt)) for reply in self._rows]
         self._mask = self._tensor([pad + [1] * (width - len(pad)) for pad in pads])
-        return self._tensor([pad + reply.prompt for pad, reply in zip(pads, self._rows, strict=True)])
+        self._tokens = self._tensor([pad + reply.prompt for pad, reply in zip(pads, self._rows, strict=True)])
 
-    def _advance(self) -> Any:
+    def _advance(self) -> None:
         if len(self._replies) < len(self._rows):
             kept = self._tensor([row for row, reply in enumerate(self._rows) if reply in self._replies])
             self._cache.reorder_cache(kept)
-            self._mask, self._rows = self._mask[kept], list(self._replies)
+            self._mask, self._tokens, self._rows = self._mask[kept], self._tokens[kept], list(self._replies)
         self._mask = torch.nn.functional.pad(self._mask, (0, 1), value=1)
-        return self._tensor([reply.tokens[-1:] for reply in self._rows])
+        self._tokens = torch.cat([self._tokens, self._tensor([reply.tokens[-1:] for reply in self._rows])], 1)
 
     def _tensor(self, values: list[Any]) -> Any:
         return torch.tensor(values, device=self._model.device)
