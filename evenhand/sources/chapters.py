@@ -50,6 +50,8 @@ def chapters(book: Book) -> tuple[str, list[Section]]:
     blocks = _without_contents(without_notes(_with_headings(blocks, book.marked_up, bool(gutenberg))))
     if gutenberg:
         blocks = blocks[_story_start(blocks) :]
+    elif book.marked_up:
+        blocks = _without_labels(blocks)
     runs = groupby(blocks, key=lambda block: block.kind)
     return title or book.title, [_section(list(run)) for kind, run in runs if kind == "paragraph"]
 
@@ -165,9 +167,19 @@ def _story_start(blocks: list[Block]) -> int:
     return told[0] if told else 0
 
 
+def _without_labels(blocks: list[Block]) -> list[Block]:
+    """Less the bylines, dates and buttons before a page's first sentence and after its last."""
+    prose = [
+        index
+        for index, block in enumerate(blocks)
+        if block.kind == "paragraph" and (is_closed(block.text) or width(block.text) >= _LONG)
+    ]
+    return blocks[prose[0] : prose[-1] + 1] if prose else blocks
+
+
 def _section(blocks: list[Block]) -> Section:
     """Blank lines stand in for what was dropped, so that counting lines finds a paragraph in its file."""
-    pieces = []
+    pieces: list[str] = []
     line = blocks[0].line or 0
     for block in blocks:
         gap = max(2, (block.line or 0) - line) if pieces else 0

@@ -20,7 +20,8 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 def open_delimited(path: Path, wanted: Sequence[str]) -> Iterator[Table]:
     csv.field_size_limit(MAX_WHOLE)
     with open_text(path) as stream:
-        rest, head, size = lines(stream), [], 0
+        head: list[str] = []
+        rest, size = lines(stream), 0
         for line in rest:
             if head or line.strip():
                 head.append(line)

@@ -7,7 +7,7 @@ from evenhand.sources.headings import is_division
 
 _NAME = r"project\s+gutenb[eu]rg"
 _FLAGS = re.IGNORECASE | re.MULTILINE
-_MENTION = re.compile(r"gutenb[eu]rg|small print", re.IGNORECASE)
+
 # The title in a marker may wrap, so the marker runs to its closing stars.
 _START = re.compile(
     rf"^[ \t]*(?:\*{{2,5}} ?start\s+of\s+(?:th(?:e|is)\s+)?(?:copyrighted\s+)?{_NAME}|"
@@ -62,7 +62,7 @@ _LONGEST_HEADER = 8000  # characters
 
 def strip_gutenberg(blocks: list[Block]) -> tuple[list[Block], str] | None:
     """The book's own blocks and its title, or None if this is not a Project Gutenberg file."""
-    marked = [index for index, block in enumerate(blocks) if _MENTION.search(block.text)]
+    marked = [index for index, block in enumerate(blocks) if _mentions(block)]
 
     def hits(pattern: re.Pattern[str]) -> list[tuple[int, re.Match[str]]]:
         return [(index, found) for index in marked if (found := pattern.search(blocks[index].text))]
@@ -98,8 +98,14 @@ def strip_gutenberg(blocks: list[Block]) -> tuple[list[Block], str] | None:
     return kept, " ".join(title[1].split()) if title else ""
 
 
+def _mentions(block: Block) -> bool:
+    """Whether a marker could lie in it. This is many times faster than looking for one."""
+    text = block.text.lower()
+    return "gutenb" in text or "small print" in text
+
+
 def _own_text(blocks: list[Block]) -> int:
-    return sum(len(block.text) for block in blocks if not _MENTION.search(block.text))
+    return sum(len(block.text) for block in blocks if not _mentions(block))
 
 
 def _header_end(blocks: list[Block]) -> int:

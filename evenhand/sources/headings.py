@@ -156,5 +156,5 @@ def is_heading(text: str, set_apart: bool) -> bool:
         width(text) < 70
         and not above
         and not text[0].islower()
-        and not re.search("[。！？]|[a-z]{3}[.!?] ", text)
+        and not re.search("[。！？]|[a-z]{3} ?[.!?] ", text)
     )

@@ -137,7 +137,8 @@ def test_chinese_stories_survive_the_notes_between_them(chapters):
 
 
 PAGE = f"""<html><head><title>The Ferry</title><style>p {{}}</style></head><body>
-<header><p>A site about boats.</p></header><nav><p>Go to the home page.</p></nav><h2>The Quay</h2>
+<header><p>A site about boats.</p></header><div>Share this</div>
+<nav><p>Go to the home page.</p></nav><h2>The Quay</h2>
 <p>&ldquo;Stop!&rdquo;<sup><a href="#n1">1</a></sup></p><figure><figcaption>The quay.</figcaption></figure>
 <p>{ONE.replace("clerk", "<i>cl</i>erk<span class='pagenum'>[Pg 2]</span>")}</p>
 <ul><li><p>A bag.</p></li></ul>
