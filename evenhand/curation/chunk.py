@@ -113,7 +113,7 @@ def _whole(document: Document, language: str) -> Iterator[tuple[Prose, str] | _D
 def _pieces(document: Document, target: int, language: str) -> Iterator[tuple[Prose, str] | _Dropped]:
     alone = document.row is not None or len(document.sections) == 1
     fewest = min(_FEWEST_WORDS, _SHORTEST * target) if alone else _SHORTEST * target
-    most = max(_MOST_WORDS, _LONGEST * target)
+    most = max(_MOST_WORDS, int(_LONGEST * target))
     for section in range(len(document.sections)):
         # Text on the two sides of a dropped run is not joined.
         runs: list[list[_Sentence]] = [[]]
@@ -121,8 +121,8 @@ def _pieces(document: Document, target: int, language: str) -> Iterator[tuple[Pr
             if isinstance(piece, _Dropped):
                 yield piece
                 continue
-            for sentence in _sentences(*piece):
-                if sentence.words > most or len(sentence.text) > most * _LONGEST_WORD:
+            for sentence in _sentences(*piece, most):
+                if sentence.words > most:
                     yield _Dropped(Reason.TOO_LONG, sentence.text, sentence.place, "no sentence end")
                     runs.append([sentence._replace(text="", words=0)])
                 else:
@@ -131,10 +131,11 @@ def _pieces(document: Document, target: int, language: str) -> Iterator[tuple[Pr
             yield from _passages(run, target, fewest, language)
 
 
-def _sentences(prose: Prose, place: str) -> Iterator[_Sentence]:
+def _sentences(prose: Prose, place: str, most: int) -> Iterator[_Sentence]:
     marks = open_marks(prose.text, prose.ends)
     for index, text in enumerate(sentences(prose)):
-        yield _Sentence(text, length(text, "words"), place, marks[index], index == len(marks) - 1)
+        words = length(text, "words") if len(text) <= most * _LONGEST_WORD else most + 1
+        yield _Sentence(text, words, place, marks[index], index == len(marks) - 1)
 
 
 def _passages(
@@ -151,7 +152,8 @@ def _passages(
         texts[-1] += reopen[::-1]
         prose = join(texts, language)
         words = sum(sentence.words for sentence in run[first:last])
-        if words < fewest:
+        # A short stretch between long sentences is kept: only a whole run can be too short.
+        if words < fewest and last - first == len(run):
             yield _Dropped(Reason.TOO_SHORT, prose.text, run[first].place, f"{words} words")
         else:
             yield prose, run[first].place
@@ -191,6 +193,9 @@ def _cuts(run: Sequence[_Sentence], target: int) -> list[int]:
 
 def _is_anchor(at: int, shares: list[float], prices: list[float]) -> bool:
     if not _REACH < shares[at] < shares[-1] - _REACH or prices[at] >= prices[at - 1]:
+        return False
+    # Beside a very long sentence, a forced cut could leave no passage in range.
+    if any(right - left > _LONGEST - _SHORTEST for left, right in pairwise(shares[max(0, at - 4) : at + 5])):
         return False
     first, last = bisect_left(shares, shares[at] - _REACH), bisect_right(shares, shares[at] + _REACH)
     return prices[at] < min(prices[first:at], default=math.inf) and prices[at] <= min(prices[at:last])

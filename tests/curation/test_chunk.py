@@ -71,6 +71,13 @@ def test_a_long_speech_is_closed_and_reopened():
         assert " ".join(sentences(passage.prose)) == passage.text
 
 
+def test_a_short_stretch_between_long_sentences_stays():
+    long = "It went " + "on and " * 72 + "on."
+    passages, rejections = chunk(f"{long} It stopped for a while there. {long}", story(7))
+    assert not rejections
+    assert sum("It stopped" in passage.text for passage in passages) == 1
+
+
 def test_chinese():
     text = "".join(f"他在第{day}天早上走到河邊，看見一條小船。" for day in range(100))
     passages, _ = chunk(text, language="zh")
