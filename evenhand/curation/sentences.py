@@ -15,6 +15,7 @@ _UNSPACED = ("zh", "ja", "yue", "wuu", "lzh")
 _WIDE = re.compile(f"[{HAN}{WIDE_MARKS}]")
 _SPACE_BY_HAN = re.compile(f" (?:(?<=[{HAN}] )|(?=[{HAN}]))")
 _SOUTHEAST_ASIAN = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED_LETTER = re.compile(f"[{HAN}{_SOUTHEAST_ASIAN}]")
 _UNSPACED_RUN = re.compile(f"([{HAN}]+)|([{_SOUTHEAST_ASIAN}]+)")
 _WORD = re.compile(r"\w\S*")
 _LETTER = re.compile(r"[^\W_]")
@@ -87,8 +88,9 @@ def length(text: str, unit: Literal["characters", "words"]) -> int:
     """Words are what spaces part. In scripts that use none, they are estimated from the characters."""
     if unit == "characters":
         return len(text)
-    if text.isascii() or not (runs := _UNSPACED_RUN.findall(text)):
+    if text.isascii() or not _UNSPACED_LETTER.search(text):
         return len(text.split())
+    runs = _UNSPACED_RUN.findall(text)
     unspaced = sum(len(han) / _HAN_WORD + len(other) / _SOUTHEAST_ASIAN_WORD for han, other in runs)
     return max(1, round(unspaced) + len(_WORD.findall(_UNSPACED_RUN.sub(" ", text))))
 
