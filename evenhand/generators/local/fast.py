@@ -1,5 +1,6 @@
 """The CPU engine for the Llama family: ONNX Runtime, int8, with continuous batching."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,13 @@ import numpy as np
 import onnxruntime
 import torch
 
+from evenhand.generators.local.lanes import Lanes
 from evenhand.generators.local.reply import Logits, Reply
 
-_ROWS = 64
-_CACHE_BYTES = 3 << 30
+_LANES = 2
+# For each lane.
+_ROWS = 32
+_CACHE_BYTES = 1536 << 20
 # A long prompt goes in by pieces, since attention takes memory in the square of what it is given at once.
 _PIECE = 512
 
@@ -24,11 +28,15 @@ class FastEngine:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         # PyTorch counts the physical cores that this process may use, and obeys OMP_NUM_THREADS.
-        options.intra_op_num_threads = torch.get_num_threads()
+        cores = torch.get_num_threads()
+        self._lanes = min(_LANES, cores)
+        self._threads = ThreadPoolExecutor(self._lanes)
+        # The count includes one calling thread. Any further cores serve all lanes.
+        options.intra_op_num_threads = cores - self._lanes + 1
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
-    def batch(self) -> "RollingBatch":
-        return RollingBatch(self._session)
+    def batch(self) -> Lanes:
+        return Lanes([RollingBatch(self._session) for _ in range(self._lanes)], self._threads)
 
 
 class RollingBatch:
