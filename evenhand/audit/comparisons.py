@@ -1,8 +1,8 @@
 """Length and flags, compared between the classes of one subset."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,7 +25,7 @@ class Classes(NamedTuple):
     tables: Mapping[str, pa.Table]
     paired: bool  # row i of every table belongs to the same pair
 
-    def columns(self, name: str) -> dict[str, NDArray[np.generic]]:
+    def columns(self, name: str) -> dict[str, NDArray[Any]]:
         return {label: table[name].to_numpy() for label, table in self.tables.items()}
 
 
@@ -136,7 +136,7 @@ def describe_rates(rates: Mapping[str, float]) -> str:
 def check_style(classes: Classes) -> dict[str, float]:
     """The AUC of each count and rate, for all AI classes against the human one."""
 
-    def pooled(name: str) -> Sequence[NDArray[np.generic]]:
+    def pooled(name: str) -> tuple[NDArray[Any], NDArray[Any]]:
         human, *others = classes.columns(name).values()
         return human, np.concatenate(others)
 

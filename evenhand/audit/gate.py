@@ -13,7 +13,7 @@ from evenhand.audit.rules import Mask, codes, find_leaks, find_strays, rule_find
 from evenhand.audit.switches import GUESSES, check_position
 from evenhand.curation.edges import gap
 from evenhand.schemas.balance import Balance
-from evenhand.schemas.findings import Audit, Finding, PositionCheck, SubsetAudit, Verdict
+from evenhand.schemas.findings import Audit, Finding, FlagCheck, PositionCheck, SubsetAudit, Verdict
 
 _WORST_FIRST: tuple[Verdict, ...] = ("failed", "unbalanced", "underpowered", "passed")
 
@@ -87,7 +87,8 @@ def _judge_subset(
     findings += rule_findings(name, clean, broken)
 
     length = position = None
-    flags, style = {}, {}
+    flags: dict[str, FlagCheck] = {}
+    style: dict[str, float] = {}
     if len(classes.tables) > 1:
         length, of_length = check_length(classes, balance.unit, RELEASE_LIMITS, enforced=balanced)
         flags, of_flags = check_flags(classes, FLAGS, RELEASE_LIMITS.alpha)

@@ -163,7 +163,7 @@ def _columns(present: Mapping[str, str], given: Columns) -> tuple[str, dict[str,
     own = _KNOWN[name][1] if name in _KNOWN else {}
     columns = {}
     for part, usual in _USUAL.items():
-        if found := [present[each] for each in (own.get(part), *usual.split(", ")) if each in present]:
+        if found := [present[each] for each in own.get(part, usual).split(", ") if each in present]:
             columns[part] = found[0]
     columns |= {part: value for part in _USUAL if isinstance(value := getattr(given, part, None), str)}
 

@@ -50,7 +50,7 @@ def _process(owner: int) -> "subprocess.Popen[str]":
     pipe = subprocess.PIPE
     command = [sys.executable, "-P", "-m", __name__]
     process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True)
-    atexit.register(lambda: os.getpid() == owner and _stop(process))
+    atexit.register(lambda: _stop(process) if os.getpid() == owner else None)
     return process
 
 

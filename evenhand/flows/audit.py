@@ -19,8 +19,8 @@ from evenhand.audit.linguistics import describe, sample
 from evenhand.audit.measures import measure
 from evenhand.audit.repair import repair_recipe
 from evenhand.audit.telltales import EDGE_CHARACTERS, check_telltales, measure_edges
+from evenhand.flows.gate import release_shards
 from evenhand.flows.workers import local_workers
-from evenhand.generators.tasks import copy_threshold
 from evenhand.release.read import PASSAGES_FILE, Release, open_release
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.findings import Finding
@@ -78,7 +78,8 @@ def _as_release(places: Sequence[str]) -> Release | None:
 
 def _audit_release(release: Release) -> Inspection:
     """The gate's own verdict. Telltale phrases are no part of the gate, so here they only inform."""
-    shards = list(local_workers(_measure_release, _with_sources(release)))
+    with release_shards(release) as rows:
+        shards = list(local_workers(_measure_release, rows))
     if not shards:
         raise InputError(f"{release.location}: has no rows to audit")
     measures = pa.concat_tables(shards)
@@ -95,18 +96,6 @@ def _audit_release(release: Release) -> Inspection:
         layout="release",
         excerpts=_excerpts(measures, findings),
     )
-
-
-def _with_sources(release: Release) -> Iterator[pa.Table]:
-    passages = release.table(PASSAGES_FILE, ["id", "text"])
-    places = {key: place for place, key in enumerate(passages["id"].to_pylist())}
-    texts = passages["text"].cast(pa.large_string()).combine_chunks()
-    thresholds = {generator.name: copy_threshold(generator) for generator in release.manifest.generators}
-    for shard in release.rows():
-        sources = texts.take(pa.array(map(places.get, shard["passage_id"].to_pylist()), pa.int64()))
-        writers = pc.coalesce(shard["generator"], shard["subset"]).to_pylist()
-        limits = pa.array(map(thresholds.get, writers), pa.float64())
-        yield shard.append_column("source", sources).append_column("copy_threshold", limits)
 
 
 def _measure_release(rows: pa.Table) -> pa.Table:

@@ -7,6 +7,7 @@ import pytest
 
 import evenhand
 from evenhand.cli.main import main
+from evenhand.release.read import open_release
 from tests.audit_rows import sentence, text
 
 
@@ -181,3 +182,41 @@ def test_bad_input_gets_one_line(tmp_path, monkeypatch, run, arguments, problem)
     status, _, error = run(*arguments)
     assert (status, error.count("\n")) == (2, 1)
     assert problem in error
+
+
+def prose(rng, sentences):
+    """Made-up English, which a build can tell the language of."""
+    parts = (
+        "farmer sailor teacher doctor miller painter soldier baker tailor keeper",
+        "carried painted counted repaired borrowed followed watched opened",
+        "wooden narrow yellow broken heavy ancient little dusty",
+        "wagons ladders windows baskets lanterns barrels letters engines",
+        "river market castle garden harbour station village forest",
+    )
+    choices = ([rng.choice(part.split()) for part in parts] for _ in range(sentences))
+    return " ".join("Our {} {} some {} {} near that {}.".format(*words) for words in choices)
+
+
+@pytest.mark.parametrize("layout", ["pairs", "labelled"])
+def test_the_repair_recipe_builds_a_release_that_passes(tmp_path, layout):
+    rng, rows = random.Random(0), []
+    for number in range(280):
+        model = ("org/luna 2", "sol")[number % 2]
+        human, ai = prose(rng, rng.randint(5, 9)), prose(rng, rng.randint(5, 9))
+        ai = "Here is the rewritten text:\n\n" + ai.replace(". ", ".\n\n", 1)
+        if layout == "pairs":
+            rows.append({"human": human, "ai": ai, "model": model})
+        else:
+            rows += [{"body": human, "label": 0, "model": "human"}, {"body": ai, "label": 1, "model": model}]
+    failed = evenhand.audit(
+        [save(tmp_path / "train.csv", rows[:100]), save(tmp_path / "test.csv", rows[100:])]
+    )
+    assert {("sol", "preamble"), ("sol", "line_breaks")} <= set(found(failed))
+
+    (tmp_path / "repair.yaml").write_text(failed.repair)
+    evenhand.build(tmp_path / "repair.yaml")
+    dataset = tmp_path / "datasets" / "test-repaired"
+    repaired = evenhand.audit(dataset, linguistics=True)
+    assert (repaired.layout, repaired.verdict) == ("release", "passed")
+    assert repaired.subsets == open_release(dataset).record.audit.subsets
+    assert list(repaired.linguistics.classes) == ["org-luna-2", "sol"]
