@@ -57,6 +57,13 @@ def band_components(
     return labels[roots[ranks]]
 
 
+def linked_components(count: int, one: Rows, other: Rows) -> Rows:
+    """Label each of `count` rows with the first row of its component, given the links."""
+    parents = np.arange(count)
+    _join(parents, one, other)
+    return _roots(parents, np.arange(count))
+
+
 def _fingerprints(signatures: NDArray[np.uint8]) -> NDArray[np.uint64]:
     columns = signatures.view("<u8")
     weights = np.cumprod(np.full(columns.shape[1], _ODD))

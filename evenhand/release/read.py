@@ -144,11 +144,11 @@ def open_release(path: str | os.PathLike[str]) -> Release:
     """A release's folder or manifest, `DATASET/latest`, or a dataset's folder for its latest release."""
     files, root = _resolve(path)
     release = Release(files, root.removesuffix(f"/{RECIPE_FILE}"))
-    if files.isdir(f"{release.root}/data") and files.exists(f"{release.root}/{RECIPE_FILE}"):
+    if all(files.exists(f"{release.root}/{name}") for name in (RECIPE_FILE, RESPONSES_FILE)):
         return release
     if latest := latest_release(release.location.removesuffix("/latest")):
         return latest
-    if files.exists(f"{release.root}/{RECIPE_FILE}") or files.exists(f"{release.root}/{PASSAGES_FILE}"):
+    if files.exists(f"{release.root}/{PASSAGES_FILE}"):  # a damaged one, for `verify` to describe
         return release
     raise InputError(
         f"{path}: no release here; name a folder such as datasets/NAME/v1 or datasets/NAME/latest"

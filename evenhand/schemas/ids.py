@@ -11,3 +11,8 @@ def content_id(*parts: object) -> str:
 def draw(*parts: object) -> float:
     """A uniform number in [0, 1) that is fixed by its arguments."""
     return int(content_id(*parts)[:13], 16) / 16**13
+
+
+def number(*parts: object) -> int:
+    """The first 64 bits of `content_id`, for arrays."""
+    return int(content_id(*parts)[:16], 16)

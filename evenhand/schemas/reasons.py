@@ -18,6 +18,7 @@ class Reason(StrEnum):
     FILTERED = "filtered"
     NOT_SELECTED = "not_selected"
     # Responses
+    NO_PASSAGE = "no_passage"
     FAILED = "failed"
     TRUNCATED = "truncated"
     REFUSED = "refused"

@@ -1,6 +1,6 @@
 """The records that pass between stages. Named tuples, because a build makes millions of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, TypeVar
 
 from evenhand.schemas.reasons import Reason
@@ -54,6 +54,9 @@ class Passage(NamedTuple):
     @property
     def prose(self) -> Prose:
         return Prose(self.text, self.ends)
+
+    def is_from(self, names: Collection[str]) -> bool:
+        return self.document in names or self.source in names
 
 
 class Message(NamedTuple):

@@ -102,10 +102,12 @@ def _explain(model: type[BaseModel], error: ErrorDetails) -> str:
         problem = f'the key "{error["loc"][-1]}" is missing'
     elif error["type"] == "value_error":
         problem = error["msg"].removeprefix("Value error, ")
-    elif error["type"] == "string_pattern_mismatch":
+    elif error["type"] == "string_pattern_mismatch" and place.endswith("name"):
         problem = f'"{error["input"]}" must be letters and digits, with . _ or - between them'
     elif error["type"] == "model_type":
         problem = f"expected keys and values, not {error['input']!r:.60}"
+    elif place.endswith(("api_key_env", "base_url")):  # the value may be a pasted key
+        problem = error["msg"]
     else:
         problem = f"{error['msg'].replace('Input should', 'should')}, not {error['input']!r:.60}"
     return f"{place.lstrip('.')}: {problem}" if place else problem

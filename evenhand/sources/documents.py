@@ -9,6 +9,7 @@ from typing import Any
 import orjson
 
 from evenhand.schemas.errors import InputError
+from evenhand.schemas.generator import Generator
 from evenhand.schemas.ids import content_id
 from evenhand.schemas.reasons import Reason
 from evenhand.schemas.records import Document, Rejection, Section
@@ -91,7 +92,7 @@ def table_documents(
         raise InputError(f"{file.name}: has a header and no rows; remove it from the sources")
 
 
-def failed_condition(source: Source, row: Mapping[str, Any]) -> str | None:
+def failed_condition(source: Source | Generator, row: Mapping[str, Any]) -> str | None:
     """The first column of `where` that the row does not satisfy."""
     for column, values in source.where.items():
         cell = cell_text(row.get(column)).strip().casefold()

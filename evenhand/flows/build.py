@@ -1,0 +1,99 @@
+"""`build`: make the next version of a dataset, or find that nothing changed."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import BaseModel
+
+from evenhand import __version__
+from evenhand.flows.corpus import pipeline
+from evenhand.flows.pairs import Desk
+from evenhand.flows.passages import locate_sources
+from evenhand.flows.recipe_file import RecipeLike, essence, load_recipe, output_of, state_of
+from evenhand.flows.run import Engine, Run, SourceFiles, exclusive
+from evenhand.generators.dispatch import Dispatcher, check
+from evenhand.generators.ledger import Ledger
+from evenhand.generators.recorded import recorded_files
+from evenhand.release.integrity import file_problems
+from evenhand.release.read import Release, latest_release
+from evenhand.schemas.errors import InputError
+from evenhand.schemas.findings import Verdict
+from evenhand.schemas.ids import content_id
+from evenhand.schemas.manifest import Counts, Lengths
+from evenhand.schemas.recipe import RECIPE_FILE, Recipe
+from evenhand.schemas.records import Progress
+
+LEDGER_FILE = "ledger.sqlite"
+
+
+class Built(BaseModel):
+    """It also stands for the release's path, as in `evenhand.load(evenhand.build())`."""
+
+    status: Literal["published", "unchanged"]
+    path: str
+    version: int
+    digest: str
+    verdict: Verdict
+    counts: Counts
+    lengths: dict[str, Lengths]
+    shortfalls: dict[str, str]
+    requests: int  # sent in this run
+    usd: float  # spent in this run
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
+def _built(release: Release, parent: Release | None, requests: int = 0, usd: float = 0.0) -> Built:
+    record = release.record
+    return Built(
+        status="unchanged" if release is parent else "published",
+        path=release.location,
+        verdict=record.audit.verdict,
+        requests=requests,
+        usd=round(usd, 6),
+        **{key: getattr(record, key) for key in ("version", "digest", "counts", "lengths", "shortfalls")},
+    )
+
+
+def input_files(recipe: Recipe) -> tuple[SourceFiles, SourceFiles]:
+    """The human sources, and the files of recorded generators."""
+    if not recipe.generators:
+        raise InputError(f'{recipe.file_name}: add a model under "generators"; "evenhand init" shows how')
+    return locate_sources(recipe), [
+        file for each in recipe.generators for file in recorded_files(each, recipe.folder)
+    ]
+
+
+def _fingerprint(recipe: Recipe, files: SourceFiles, release: Release) -> str:
+    hashes = [(file.name, file.sha256) for _, file in files]
+    return content_id(__version__, essence(recipe), hashes, release.manifest.checksum)
+
+
+def build_in(engine: Engine, recipe: Recipe) -> Built:
+    sources, recorded = input_files(recipe)
+    files, state = [*sources, *recorded], state_of(recipe)
+    with exclusive(state) as work:
+        parent, settled = latest_release(output_of(recipe)), state / ".settled"
+        if parent and settled.exists() and settled.read_text() == _fingerprint(recipe, files, parent):
+            return _built(parent, parent)
+        if parent and (problems := file_problems(parent)):
+            raise InputError(f"{parent.location} is damaged, so nothing can build on it: {problems[0]}")
+        for generator in recipe.generators:
+            check(generator, recipe.budget)
+        with Ledger(state / LEDGER_FILE) as ledger:
+            dispatcher = Dispatcher(ledger, recipe.budget, engine.on_progress, engine.model_workers)
+            run = Run(recipe, work, parent, engine, files)
+            release, paired = pipeline(run, sources, Desk(dispatcher, ledger))
+        settled.write_text("" if paired.unfinished else _fingerprint(recipe, files, release))
+        return _built(release, parent, dispatcher.asked, dispatcher.spent)
+
+
+def build(
+    recipe: RecipeLike = RECIPE_FILE,
+    *,
+    on_stage: Callable[[str], None] = Engine.on_stage,
+    on_progress: Callable[[Progress], None] = Engine.on_progress,
+) -> Built:
+    """Build the recipe's next version. Raises InputError, CheckFailed or Stopped."""
+    return build_in(Engine(on_stage=on_stage, on_progress=on_progress), load_recipe(recipe))

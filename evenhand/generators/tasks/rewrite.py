@@ -1,0 +1,14 @@
+"""`rewrite`: the same content in the model's own words."""
+
+from evenhand.generators.tasks.task import Task
+
+PROMPT = (
+    "Rewrite the following passage in your own words. Keep its meaning, its language and its length, "
+    "about {words} words. Reply with the rewritten passage only.\n\n{text}"
+)
+CLAIM_PROMPT = (
+    "Restate the following claim in different words, in the same language, as one sentence of about "
+    "{words} words. Add nothing to it. Reply with the sentence only.\n\n{text}"
+)
+
+REWRITE = Task((PROMPT,), (CLAIM_PROMPT,))

@@ -1,0 +1,69 @@
+"""What a task is: the prompts that it sends, and how a response and its passage become a pair."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from evenhand.curation.cut import Accept, Span, cut_pair
+from evenhand.curation.edges import gap
+from evenhand.curation.sentences import length
+from evenhand.curation.similarity import COPY_THRESHOLD
+from evenhand.schemas.balance import Balance
+from evenhand.schemas.ids import draw
+from evenhand.schemas.records import Passage, Prose
+
+
+class Job(NamedTuple):
+    """One try at one passage."""
+
+    passage: Passage
+    sample: int
+    seed: int
+
+    def draw(self, purpose: object) -> float:
+        return draw(self.seed, purpose, self.passage.id, self.sample)
+
+
+class Brief(NamedTuple):
+    shown: str  # the {text} of the prompt
+    target: str  # the human text whose length the response should have
+
+
+class Pair(NamedTuple):
+    human: Span
+    ai: Span
+    columns: Mapping[str, Any] = {}  # of the AI row
+
+
+def whole(prose: Prose) -> Span:
+    return Span(prose.text, 0, len(prose.text))
+
+
+def balanced(human: Prose, ai: Prose, balance: Balance, accept: Accept) -> Pair | None:
+    """The two as a pair, as far as the recipe's method can make them one."""
+    if balance.method == "cut":
+        spans = cut_pair(human, ai, balance, accept)
+        return Pair(*spans) if spans else None
+    fits = gap(length(human.text, balance.unit), length(ai.text, balance.unit)) <= balance.tolerance
+    usable = (fits or balance.method == "none") and accept(human.text, ai.text)
+    return Pair(whole(human), whole(ai)) if usable else None
+
+
+def _whole_passage(job: Job) -> Brief | None:
+    return Brief(job.passage.text, job.passage.text)
+
+
+def _against_passage(job: Job, ai: Prose, balance: Balance, accept: Accept) -> Pair | None:
+    return balanced(job.passage.prose, ai, balance, accept)
+
+
+class Task(NamedTuple):
+    # A template per request; each after the first gets the response before it as {text}.
+    # A recipe's `prompt` replaces the last.
+    steps: tuple[str, ...]
+    claim_steps: tuple[str, ...] | None = None
+    brief: Callable[[Job], Brief | None] = _whole_passage  # None where the passage is too short
+    pair: Callable[[Job, Prose, Balance, Accept], Pair | None] = _against_passage
+    columns: Callable[[str, str], Mapping[str, Any]] | None = None  # from the passage and the AI text
+    copy_threshold: float = COPY_THRESHOLD
+    matchable: bool = True  # a response that its passage does not fit may pair with another
+    from_memory: bool = False  # the model writes text that it was not shown, and may recite the document
