@@ -96,8 +96,14 @@ def throughput(trial):
     return {
         "requests/s": len(calls) / (calls[-1].time - calls[0].time + LATENCY),
         "client CPU per request, ms": 1000 * (trial.cpu[-1] - trial.cpu[0]) / len(calls),
-        "start-up to first request, s": calls[0].time - trial.started,
+        "start-up to first request, 6,000 rows, s": calls[0].time - trial.started,
         "whole command, s": trial.seconds,
+    }
+
+
+def start_up(trial):
+    return {
+        "start-up to first request, 200 rows, s": trial.run(made_up_passages(200))[0].time - trial.started
     }
 
 
@@ -163,7 +169,7 @@ def bad_replies(trial):
 
 
 TRIALS = {
-    "throughput": [throughput],
+    "throughput": [throughput, start_up],
     "limits": [lambda trial: limited(trial, True), lambda trial: limited(trial, False)],
     "resuming": [resuming],
     "replies": [bad_replies],
@@ -184,13 +190,13 @@ def main():
     for measure in (measure for name in arguments.only or TRIALS for measure in TRIALS[name]):
         results = {}
         for client, python in clients.items():
-            if client != "bare" or measure is throughput:
+            if client != "bare" or measure in TRIALS["throughput"]:
                 with standin(latency=LATENCY) as server, tempfile.TemporaryDirectory() as folder:
                     results[client] = measure(Trial(client, python, server, Path(folder)))
         for label, own in results["evenhand"].items():
             values = [results[client][label] if client in results else None for client in clients]
             cells = (f"{'' if value is None else format(value, '.4g'):>9}" for value in values)
-            ratios = (f"{own / value:7.2f}" for value in values[1:] if measure is throughput)
+            ratios = (f"{own / value:7.2f}" for value in values[1:] if measure in TRIALS["throughput"])
             print(f"{label:58}", *cells, *ratios, flush=True)
 
 

@@ -20,7 +20,7 @@ from evenhand.generators.ledger import Ledger
 from evenhand.generators.live import Endpoint, Lane
 from evenhand.generators.pacing import Limiter
 from evenhand.generators.prices import cost
-from evenhand.generators.requests import make_request
+from evenhand.generators.requests import local_name, make_request
 from evenhand.schemas.errors import InputError, Stopped
 from evenhand.schemas.generator import Budget, Generator
 from evenhand.schemas.records import Message, Progress, Request, Response, Workers
@@ -73,6 +73,7 @@ class Dispatcher:
         self._workers = workers
         self._accounts: dict[str, Account] = {}
         self._endpoints: dict[tuple[str | None, ...], Endpoint] = {}
+        self._local_models: dict[str, object] = {}
         self._one_local_model = threading.Lock()
         self._deadline = math.inf
 
@@ -125,6 +126,13 @@ class Dispatcher:
 
     def _account(self, generator: Generator, count: int) -> Account:
         run = self._run
+        if generator.provider == "local":
+            place = generator.model_folder or generator.model
+            if self._local_models.setdefault(local_name(str(generator.model)), place) != place:
+                raise InputError(
+                    f'generator "{generator.name}": another local model has a folder of the same name, so '
+                    "their responses would be confused; rename one, or give paths relative to the recipe"
+                )
         account = self._accounts.setdefault(generator.name, Account(run, generator))
         account.generator = generator
         account.total += count

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import PureWindowsPath
 from typing import Any
 
 from evenhand.generators.parameters import checked, forbid, merged
@@ -23,6 +25,13 @@ def estimate_tokens(text: str) -> int:
     return (plain + 2 * further_bytes + 3) // 4
 
 
+@cache
+def local_name(model: str) -> str:
+    """Requests are published, so one for a local model names its folder without the absolute path."""
+    path = PureWindowsPath(model)  # which reads both kinds of slash
+    return path.name if path.root else model
+
+
 def make_request(
     generator: Generator,
     messages: Sequence[Message],
@@ -40,7 +49,9 @@ def make_request(
     body: Mapping[str, Any]
     if generator.provider == "local":
         own = {"messages": [message._asdict() for message in messages], "max_tokens": max_tokens}
-        body = merged({"model": generator.model, **own, "seed": seed, **decoding}, generator.parameters)
+        body = merged(
+            {"model": local_name(str(generator.model)), **own, "seed": seed, **decoding}, generator.parameters
+        )
     else:
         body, max_tokens = provider(generator.provider).body(generator, messages, decoding, max_tokens, seed)
     input_tokens = sum(estimate_tokens(message.content) + _TOKENS_PER_MESSAGE for message in messages)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from evenhand.generators.dispatch import check
+from evenhand.generators.dispatch import Dispatcher, check
 from evenhand.generators.prices import cost
 from evenhand.generators.requests import estimate_tokens, make_request, messages_of
 from evenhand.schemas.errors import InputError
@@ -147,6 +147,15 @@ def test_gemini_gets_room_to_think(model, parameters, limit, thinking):
 def test_what_cannot_work_is_refused_before_anything_is_sent(ledger, model, settings, said):
     with pytest.raises(InputError, match=said):
         check(generator(model, **settings), Budget(usd=1))
+
+
+def test_a_local_request_holds_no_absolute_path(ledger):
+    names = [
+        request(model, provider="local").body["model"] for model in ("/a/mine/", "a/mine", "C:\\a\\mine")
+    ]
+    assert names == ["mine", "a/mine", "mine"]
+    with pytest.raises(InputError, match="folder of the same name"):
+        Dispatcher(ledger, None).answer([(generator(f"/{up}/mine", provider="local"), [], 0) for up in "ab"])
 
 
 def test_a_local_server_takes_its_own_sampling_settings():

@@ -26,7 +26,7 @@ _NEVER_SENT = (
 
 
 def connection_fault(error: BaseException) -> Fault:
-    if isinstance(error, aiohttp.ClientSSLError):
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return Fault("setup", f"no secure connection: {error}")
 
     return Fault(
