@@ -9,26 +9,49 @@ from typing import Any
 import numpy as np
 
 from evenhand.curation.topics.encoder import Floats
-from evenhand.curation.topics.neighbours import Neighbours, Rows
+from evenhand.curation.topics.neighbours import Neighbours, Rows, members
 from evenhand.schemas.errors import require_extra
 from evenhand.schemas.topics import UNASSIGNED
 
+RELATED = 0.25  # claims less similar than this share no subject
+
 # Claims per unit of resolution, in minimum sizes. Set so that the number of topics is near stock BERTopic's.
-_GRAIN = 75
-_SHARPNESS = 3
+_GRAIN = 115
 
 
 def leiden(neighbours: Neighbours, min_size: int) -> Rows:
     resolution = max(1, len(neighbours.rows) / (_GRAIN * min_size))
     with seeded_graph(neighbours) as graph:
         found = graph.community_leiden("modularity", weights="weight", resolution=resolution, n_iterations=2)
-    labels = np.array(found.membership)
-    return np.where(np.bincount(labels)[labels] < min_size, UNASSIGNED, labels)
+    return _absorb_small(np.array(found.membership), neighbours, min_size)
+
+
+def _absorb_small(labels: Rows, neighbours: Neighbours, min_size: int) -> Rows:
+    """Merge each group that is too small, the smallest first, with its closest one if they are related."""
+    groups = members(labels, labels.max() + 1)
+    small = {label for label, rows in enumerate(groups) if len(rows) < min_size}
+    say = weights(neighbours)
+    while small:
+        label = min(small, key=lambda label: (len(groups[label]), label))
+        small.remove(label)
+        rows = groups[label]
+        offered = labels[neighbours.rows[rows]]
+        outside = (offered != label) & (offered != UNASSIGNED)
+        if (neighbours.similarities[rows] * outside).max(axis=1).mean() < RELATED:
+            labels[rows] = UNASSIGNED
+            continue
+        labels[rows] = closest = int(np.bincount(offered[outside], say[rows][outside]).argmax())
+        groups[closest] = np.append(groups[closest], rows)
+        if len(groups[closest]) >= min_size:
+            small.discard(closest)
+    return labels
 
 
 def hdbscan(vectors: Floats, min_size: int) -> Rows:
     """BERTopic's stock UMAP and HDBSCAN, with a seed."""
     require_extra("claims", "topics.method: hdbscan", "hdbscan", "umap")
+    if len(vectors) < 2 * min_size:  # HDBSCAN reports no cluster until it can tell two apart
+        return np.full(len(vectors), UNASSIGNED)
     with warnings.catch_warnings(action="ignore"):
         from hdbscan import HDBSCAN
         from umap import UMAP
@@ -44,7 +67,7 @@ def hdbscan(vectors: Floats, min_size: int) -> Rows:
 
 def weights(neighbours: Neighbours) -> Floats:
     """How much each neighbour counts: the near ones far more than the rest."""
-    return neighbours.similarities**_SHARPNESS + np.float32(1e-9)
+    return neighbours.similarities**2 + np.float32(1e-9)
 
 
 @contextmanager

@@ -50,18 +50,13 @@ def embed(
     """
     if not texts:
         return np.empty((0, 0), np.float32)
-    inputs = [text[:_LONGEST] for text in texts]
+    inputs = [text[:_LONGEST].encode(errors="replace").decode() for text in texts]
     if model == ENGLISH_MODEL:
         inputs = list(map(condense, inputs))
     ids = {text: content_id(text) for text in inputs}
-    path: Path | str = ":memory:"
-    if cache:
-        path = cache / "embeddings" / f"{content_id(_FORMAT, model_digest(model))}.sqlite"
+    path = cache / "embeddings" / f"{content_id(_FORMAT, model_digest(model))}.sqlite" if cache else None
     try:
-        if isinstance(path, Path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(sqlite3.connect(path, timeout=60)) as store:
-            store.execute("CREATE TABLE IF NOT EXISTS vectors (id TEXT PRIMARY KEY, vector BLOB)")
+        with closing(_open_store(path)) as store:
             rows = {
                 text: row[0]
                 for text, key in ids.items()
@@ -70,8 +65,10 @@ def embed(
             # Texts of like length fill a shard's batches.
             missing = sorted(ids.keys() - rows.keys(), key=lambda text: (len(text), text))
             shards = [missing[start : start + _SHARD] for start in range(0, len(missing), _SHARD)]
-            stage = partial(_embed_shard, model, 1 if workers and len(shards) > 1 else _cores())
-            results = workers(stage, shards) if workers and len(shards) > 1 else map(stage, shards)
+            if workers and len(shards) > 1:
+                results = workers(partial(_embed_shard, model, 1), shards)
+            else:
+                results = map(partial(_embed_shard, model, _cores()), shards)
             for shard, vectors in zip(shards, results, strict=True):
                 rows.update(zip(shard, vectors, strict=True))
                 with store:
@@ -97,6 +94,21 @@ def on_grid(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors.astype(np.float64), axis=-1, keepdims=True)
     rounded: Floats = (np.rint(vectors * (GRID / np.maximum(lengths, 1e-12))) / GRID).astype(np.float32)
     return rounded
+
+
+def _open_store(path: Path | None) -> sqlite3.Connection:
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    store = sqlite3.connect(path or ":memory:", timeout=60)
+    try:
+        store.execute("CREATE TABLE IF NOT EXISTS vectors (id TEXT PRIMARY KEY, vector BLOB)")
+    except sqlite3.DatabaseError as error:
+        store.close()
+        if not path or error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+            raise
+        path.unlink()
+        return _open_store(path)
+    return store
 
 
 def _embed_shard(model: str, cores: int, texts: Sequence[str]) -> list[bytes]:

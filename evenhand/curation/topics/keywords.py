@@ -20,12 +20,10 @@ _HOUSE_WORDS = frozenset(
 _FIRST_UNSPACED = "\u0e00"  # no alphabet before Thai is written without spaces
 
 # BERTopic imports each of these if it is installed, which takes several times as long as clustering.
-_OPTIONAL = frozenset(
-    """
-    cohere datamapplot fastembed hdbscan langchain langchain_core litellm llama_cpp matplotlib model2vec openai
-    PIL sentence_transformers spacy torch transformers umap
-    """.split()
-)
+_OPTIONAL = """
+    cohere datamapplot fastembed hdbscan langchain langchain_core litellm llama_cpp matplotlib model2vec
+    openai PIL sentence_transformers spacy torch transformers umap
+"""
 
 
 def keywords(topics: Sequence[Sequence[str]], centres: Floats) -> list[tuple[str, ...]]:
@@ -39,6 +37,9 @@ def keywords(topics: Sequence[Sequence[str]], centres: Floats) -> list[tuple[str
         " ".join(term for claim in claims for term in _terms(claim) if term not in ignored)
         for claims in topics
     ]
+    vocabulary = {term for document in documents for term in document.split()}
+    if len(vocabulary) < 2:  # BERTopic fails on these
+        return [tuple(vocabulary) if document else () for document in documents]
     bertopic = _bertopic()
     model = bertopic.BERTopic(
         language="multilingual",
@@ -46,9 +47,7 @@ def keywords(topics: Sequence[Sequence[str]], centres: Floats) -> list[tuple[str
         umap_model=bertopic.dimensionality.BaseDimensionalityReduction(),
         hdbscan_model=bertopic.cluster.BaseCluster(),
         vectorizer_model=CountVectorizer(analyzer=str.split),
-        ctfidf_model=bertopic.vectorizers.ClassTfidfTransformer(
-            bm25_weighting=True, reduce_frequent_words=True
-        ),
+        ctfidf_model=bertopic.vectorizers.ClassTfidfTransformer(bm25_weighting=True),
     )
     # c-TF-IDF reads a topic as one document anyway. BERTopic numbers the topics afresh.
     numbers, _ = model.fit_transform(documents, centres, y=list(range(len(documents))))
@@ -74,13 +73,13 @@ class _HideOptional:
         self.thread = threading.get_ident()
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
-        if name in _OPTIONAL and threading.get_ident() == self.thread:
+        if name in _OPTIONAL.split() and threading.get_ident() == self.thread:
             raise ModuleNotFoundError(name, name=name)
 
 
 @cache
 def _bertopic() -> ModuleType:
-    """BERTopic as it loads where its optional packages are absent. A later `import bertopic` gets them all."""
+    """BERTopic as it loads without its optional packages. A later `import bertopic` gets them all."""
     if "bertopic" in sys.modules:
         return sys.modules["bertopic"]
     hook = _HideOptional()

@@ -63,7 +63,8 @@ def open_model(name: str) -> Model:
         return _open_fast(folder) if _is_plain_bert(folder) else _open_any(folder)
     except Exception as error:
         raise InputError(
-            f"topics.model: {name} cannot be loaded ({_first_line(error)}): give a sentence-transformers model"
+            f"topics.model: {name} cannot be loaded ({_first_line(error)}): "
+            "give a sentence-transformers model"
         ) from error
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.curation.topics.embed import embed
+from evenhand.curation.topics.embed import embed, on_grid
 from evenhand.curation.topics.encoder import Floats
 from evenhand.curation.topics.neighbours import Rows
 from evenhand.curation.words import words
@@ -13,6 +13,13 @@ from evenhand.schemas.errors import InputError
 from evenhand.schemas.topics import UNASSIGNED, Selector, Topic
 
 Mask = NDArray[np.bool_]
+
+_LEAST_SCORE = 0.29
+_SHARE_OF_BEST = 0.47  # of the ten best scores: some models find everything somewhat similar
+_TOPIC_WEIGHT = 0.4
+_FEEDBACK = 0.3  # the weight of the clearest claims beside the query
+_FEEDBACK_CLAIMS = 50
+_LEADING = 0.75  # a clearest claim scores at least this share of the best
 
 
 def select(
@@ -56,7 +63,19 @@ def _holding(phrase: str, texts: Sequence[str]) -> Mask:
 
 
 def _about(query: Floats, vectors: Floats, topics: Rows) -> Mask:
+    scores = _scores(query, vectors, topics)
+    best = scores >= max(_LEAST_SCORE, _LEADING * scores.max(), np.sort(scores)[-_FEEDBACK_CLAIMS:][0])
+    if not best.any():
+        return best
+    # A few words cannot name everyone and everything in a subject. Its clearest claims supply the rest.
+    clearest = on_grid(vectors[best].sum(axis=0, dtype=np.float64).astype(np.float32))
+    scores = _scores(on_grid((1 - _FEEDBACK) * query + _FEEDBACK * clearest), vectors, topics)
+    return scores >= max(_LEAST_SCORE, _SHARE_OF_BEST * np.sort(scores)[-10:].mean())
+
+
+def _scores(query: Floats, vectors: Floats, topics: Rows) -> NDArray[np.float64]:
+    """Each claim's similarity to the query, drawn towards the mean of its topic."""
     own = (vectors @ query).astype(np.float64)
     _, label, sizes = np.unique(topics, return_inverse=True, return_counts=True)
     around = np.where(topics == UNASSIGNED, own, (np.bincount(label, own) / sizes)[label])
-    return (own + around) / 2 >= 0.3
+    return (1 - _TOPIC_WEIGHT) * own + _TOPIC_WEIGHT * around
