@@ -84,7 +84,7 @@ def build_in(engine: Engine, recipe: Recipe) -> Built:
         with Ledger(state / LEDGER_FILE) as ledger:
             dispatcher = Dispatcher(ledger, recipe.budget, engine.on_progress, engine.model_workers)
             run = Run(recipe, work, parent, engine, files)
-            release, paired = pipeline(run, sources, Desk(dispatcher, ledger))
+            release, paired = pipeline(run, sources, Desk(dispatcher.answer, ledger))
         settled.write_text("" if paired.unfinished else _fingerprint(recipe, files, release))
         return _built(release, parent, dispatcher.asked, dispatcher.spent)
 

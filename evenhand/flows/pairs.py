@@ -1,7 +1,7 @@
 """The rounds of a build: ask, clean, balance, and ask again for what is still missing."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
@@ -10,7 +10,7 @@ from evenhand.curation.selection import Choice, select
 from evenhand.flows.run import Run
 from evenhand.flows.subset import Subset
 from evenhand.flows.top_up import Round, next_round, shortfall
-from evenhand.generators.dispatch import Dispatcher
+from evenhand.generators.dispatch import Work
 from evenhand.generators.ledger import Ledger
 from evenhand.generators.questions import Asker, Question
 from evenhand.generators.tasks.task import Job
@@ -21,10 +21,14 @@ from evenhand.schemas.records import Exchange, Prose, Request
 from evenhand.schemas.tables import RESPONSES, to_records, to_table
 
 
+class Asks(Protocol):
+    def ask(self, run: Run, rounds: Sequence[tuple[Generator, Round]]) -> list[Iterator[list[Exchange]]]: ...
+
+
 class Desk(NamedTuple):
     """Where a run's requests go, and where their responses are."""
 
-    dispatcher: Dispatcher
+    send: Callable[[Work], None]  # returns once the ledger has the responses
     ledger: Ledger
 
     def ask(self, run: Run, rounds: Sequence[tuple[Generator, Round]]) -> list[Iterator[list[Exchange]]]:
@@ -45,9 +49,7 @@ class Desk(NamedTuple):
                 ]
 
         work = zip(rounds, spools, strict=True)
-        self.dispatcher.answer(
-            [(generator, requests(each, spool), each.size) for (generator, each), spool in work]
-        )
+        self.send([(generator, requests(each, spool), each.size) for (generator, each), spool in work])
         return list(map(answered, spools))
 
 
@@ -81,7 +83,7 @@ def follow_up(subset: Subset, shard: list[Exchange], following: list[Question]) 
     return to_table(shard, RESPONSES)
 
 
-def play(run: Run, desk: Desk, rounds: Sequence[tuple[Subset, Round]]) -> None:
+def play(run: Run, desk: Asks, rounds: Sequence[tuple[Subset, Round]]) -> None:
     """One round, through all the steps of each task."""
     while rounds:
         answers = desk.ask(run, [(subset.generator, round_) for subset, round_ in rounds])
@@ -93,7 +95,7 @@ def play(run: Run, desk: Desk, rounds: Sequence[tuple[Subset, Round]]) -> None:
                 rounds.append((subset, Round(iter([following]), len(following))))
 
 
-def generate_pairs(run: Run, subsets: list[Subset], desk: Desk) -> Paired:
+def generate_pairs(run: Run, subsets: list[Subset], desk: Asks) -> Paired:
     choices, budget_spent = choose(run, subsets), False
     while rounds := [
         (each, found) for each in subsets if (found := next_round(each, choices[each.generator.name]))

@@ -32,8 +32,8 @@ _LOCAL_SHARD = 32
 Work = Sequence[tuple[Generator, Iterable[Request], int]]
 
 
-def check(generator: Generator, budget: Budget | None = None) -> None:
-    """Raise InputError for whatever would keep this generator from running. Calls no one."""
+def check_settings(generator: Generator, budget: Budget | None = None) -> None:
+    """The part of `check` that holds on any machine, with or without a key."""
     if generator.provider == "recorded":
         return
     grid = {name: value if isinstance(value, list) else [value] for name, value in generator.decoding.items()}
@@ -41,12 +41,17 @@ def check(generator: Generator, budget: Budget | None = None) -> None:
         make_request(
             generator, [Message("user", "")], decoding=dict(zip(grid, point, strict=True)), max_tokens=1
         )
+    _check_price(generator, Purse(budget, 0.0))
+
+
+def check(generator: Generator, budget: Budget | None = None) -> None:
+    """Raise InputError for whatever would keep this generator from running. Calls no one."""
+    check_settings(generator, budget)
     if generator.provider == "local":
         from evenhand.generators.local import generate
 
         generate.check(generator)
-    else:
-        _check_price(generator, Purse(budget, 0.0))
+    elif generator.provider != "recorded":
         key_of(generator)
 
 
