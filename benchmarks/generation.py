@@ -37,12 +37,13 @@ class Trial:
     def __init__(self, client, python, server, folder):
         self.client, self.python, self.server, self.folder = client, python, server, folder
         self.judge = lambda call, answer: answer
+        self.declared = {}
         server.reply = self._reply
 
     def _reply(self, call):
         if not call.body["messages"]:  # Curator's way to read the limits
             self.server.calls.pop()
-            return Raw(400, {}, getattr(self.judge(call, Reply("")), "headers", {}))
+            return Raw(400, {}, self.declared)
         if len(self.server.calls) == 1 or len(self.answered) == len(self.answers) - 1:
             self.cpu.append(self.cpu_seconds())
         answer = self.judge(call, Reply(self.answers[call.passage]))
@@ -116,11 +117,13 @@ def limited(trial, declared):
         level, then = min(50, level + 50 * (call.time - then)), call.time
         taken = level >= 1
         level -= taken
-        limits = {"limit-requests": 3000, "remaining-requests": int(level), "limit-tokens": 10**9}
-        answer.headers = {f"x-ratelimit-{name}": str(value) for name, value in limits.items() if declared}
+        if declared:
+            answer.headers = trial.declared | {"x-ratelimit-remaining-requests": str(int(level))}
         return answer if taken else error(call, 429, code="rate_limit_exceeded", headers=answer.headers)
 
     trial.judge = judge
+    if declared:
+        trial.declared = {"x-ratelimit-limit-requests": "3000", "x-ratelimit-limit-tokens": "1000000000"}
     calls = trial.run(made_up_passages(count), "defaults", timeout=45 if trial.client == "evenhand" else 26)
     label = f"limit {'with' if declared else 'without'} headers"
     seconds = (calls[-1].time - calls[0].time) * count / len(calls)

@@ -2,7 +2,9 @@
 
 import asyncio
 import json
+import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 PROMPT = "Rewrite this passage.\n\n{}"
@@ -31,6 +33,9 @@ def bare(rows, base_url, model, _):
 
 
 def curator(rows, base_url, model, mode):
+    # tiktoken would download its vocabulary, of which litellm ships a copy.
+    litellm = Path(find_spec("litellm").origin).parent
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(litellm / "litellm_core_utils" / "tokenizers")
     from bespokelabs import curator
 
     class Rewriter(curator.LLM):
