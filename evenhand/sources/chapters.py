@@ -10,6 +10,7 @@ from evenhand.sources.gutenberg import strip_gutenberg
 from evenhand.sources.headings import (
     MAX_HEADING,
     is_break,
+    is_capitals,
     is_closed,
     is_division,
     is_heading,
@@ -66,7 +67,7 @@ def _with_headings(blocks: list[Block], marked_up: bool, typeset: bool) -> list[
         if not above:
             return is_heading(text, set_apart=True)
         numbered = above.kind == "heading" and is_division(above.text) and len(above.text.split()) <= 3
-        if numbered and (text.isupper() or (below and below.gap > usual_gap and is_titled(text))):
+        if numbered and (is_capitals(text) or (below and below.gap > usual_gap and is_titled(text))):
             return True
         if above.text.endswith((":", "：", "︰", "—", "--")):
             return is_heading(text, set_apart=False)

@@ -76,21 +76,28 @@ def is_closed(text: str) -> bool:
     return bool(_CLOSED.search(text[-8:]))
 
 
+def is_capitals(text: str) -> bool:
+    """`str.isupper` alone is true of a Chinese or Arabic sentence with one Latin capital in it."""
+    return text.isupper() and sum(map(str.isupper, text)) * 2 > sum(map(str.isalpha, text))
+
+
 def is_titled(text: str) -> bool:
     """In capitals or title case, or in a script with no case and no sentence punctuation."""
     if not text.isascii() and len(_HAN.findall(text)) * 3 > len(text):
         return not re.search("[。！？，；：︰…!?,.]", text)
     words = _WORD.findall(text)
     lower = [word for word in words if word.islower()]
+    if sum(word[0].isupper() or word[0].islower() for word in words) * 2 <= len(words):
+        return bool(words) and not is_closed(text)  # a script with no case
     if not any(word[0].isupper() for word in words):
-        return bool(words) and not lower and not is_closed(text)
+        return False
     return not words[-1].islower() and len(lower) * 3 <= len(words) * 2 and all(map(_MINOR.fullmatch, lower))
 
 
 def is_sentence(text: str) -> bool:
     """Whether it reads as part of a story, however short."""
     text = text[-2000:]
-    if text[0] in _QUOTES and is_closed(text) and not text.isupper():
+    if text[0] in _QUOTES and is_closed(text) and not is_capitals(text):
         return True
     return is_closed(text) and not is_titled(text) and bool(_WORD.search(text))
 
@@ -148,7 +155,7 @@ def is_heading(text: str, set_apart: bool) -> bool:
     text = text.strip("_*= ")
     if not set_apart or not text or len(above) > 2 or text[-1] in ",;:，：︰":
         return False
-    if text.isupper():
+    if is_capitals(text):
         return not (is_closed(text) and text[0] in _QUOTES)  # a shout is story
     if is_closed(text):
         return text[0] not in _QUOTES and is_titled(text) and text[-1] == "." and len(text.split()) > 2

@@ -197,3 +197,8 @@ def test_a_few_chinese_characters_do_not_make_a_heading(chapters):
     assert chapters("CHAPTER I.\n\nThe sign said 渡口 in red.\n\nNo.") == [
         ["The sign said 渡口 in red.", "No."]
     ]
+
+
+@pytest.mark.parametrize("text", ["阿Q站在碼頭上。", "وصل القارب إلى BBC في الصباح."])
+def test_a_latin_capital_in_another_script_does_not_make_a_heading(chapters, text):
+    assert chapters(f"第一章\n\n{text}\n\n{text}\n") == [[text, text]]
