@@ -105,8 +105,8 @@ def _sign(texts: Sequence[str]) -> NDArray[np.uint8]:
     pairs = np.delete(hash_runs(hashes, 2), ends[:-1] - 1)
     offsets = (starts - np.arange(len(starts))).astype(np.uint64)
     minima = RMinHash.digest_matrix_from_flat_token_hashes(pairs, offsets, _HASHES, 0).to_rows()
-    values = np.fromiter(chain.from_iterable(minima), np.uint32, len(texts) * _HASHES)
-    values = scramble(values.astype(np.uint64)).astype(np.uint8).reshape(-1, _HASHES)
+    wide = np.fromiter(chain.from_iterable(minima), np.uint64, len(texts) * _HASHES)
+    values = scramble(wide).astype(np.uint8).reshape(-1, _HASHES)
     facts = np.add.reduceat(hashes * (numeric | among(_DECISIVE, hashes)), starts[:-1]).astype("<u4")
     return np.hstack([values, facts.view(np.uint8).reshape(-1, 4)])
 

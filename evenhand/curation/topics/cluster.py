@@ -15,10 +15,11 @@ from evenhand.curation.topics.neighbours import Neighbours, Rows, members, neare
 from evenhand.schemas.ids import content_id
 from evenhand.schemas.topics import UNASSIGNED, Topics
 
-_NEIGHBOURS = 30
+_NEIGHBOURS = 45
 _JOINING_ROUNDS = 3
-_DOUBTFUL = 0.12  # a claim of less confidence is left without a topic,
+_DOUBTFUL = 0.14  # a claim of less confidence is left without a topic,
 _MOST_DOUBTFUL = 0.05  # up to this share of all the claims
+_APART = 0.85  # the share of newcomers among the nearest claims that marks a new subject
 _BACKGROUND = 1000  # from about this many claims, their mean is a style rather than a subject
 
 
@@ -51,7 +52,9 @@ def cluster(
     stock, free = settings.method == "hdbscan", new
     if new.sum() >= settings.min_size:
         groups = hdbscan(vectors, settings.min_size) if stock else leiden(neighbours, settings.min_size)
-        for topic, rows in enumerate(_new_topics(groups, topics, new, settings.min_size), first_id):
+        for topic, rows in enumerate(
+            _new_topics(groups, topics, new, neighbours, settings.min_size), first_id
+        ):
             topics[rows] = topic
         if stock:
             free = new & (groups != UNASSIGNED)  # what HDBSCAN calls noise stays without a topic
@@ -62,19 +65,25 @@ def cluster(
     return Clustering(topics[back], _confidence(topics, centred, neighbours)[back])
 
 
-def _new_topics(groups: Rows, topics: Rows, new: NDArray[np.bool_], min_size: int) -> list[Rows]:
+def _new_topics(
+    groups: Rows, topics: Rows, new: NDArray[np.bool_], neighbours: Neighbours, min_size: int
+) -> list[Rows]:
     """The newcomers of each group that is a subject of its own, rather than a known topic grown larger."""
     placed = topics != UNASSIGNED
     homes: dict[int, int] = {}
     for (topic, group), _ in Counter(zip(topics[placed], groups[placed], strict=True)).most_common():
         homes.setdefault(topic, group)
     inherited, usual_share = set(homes.values()), placed.mean()
+    # In a large feed, a dozen claims about a new event share a group with many older ones.
+    apart = new & (new[neighbours.rows[:, : min_size - 1]].mean(axis=1) >= _APART) & (usual_share > 1 / 2)
     found = []
     for group, rows in enumerate(members(groups, groups.max() + 1)):
         newcomers = rows[new[rows]]
         most_placed = usual_share / 4 if group in inherited else 1 / 2
         if len(newcomers) >= min_size and placed[rows].mean() <= most_placed:
             found.append(newcomers)
+        elif apart[rows].sum() >= min_size:
+            found.append(rows[apart[rows]])
     return found
 
 

@@ -16,13 +16,13 @@ from evenhand.schemas.topics import UNASSIGNED
 RELATED = 0.25  # claims less similar than this share no subject
 
 # Claims per unit of resolution, in minimum sizes. Set so that the number of topics is near stock BERTopic's.
-_GRAIN = 115
+_GRAIN = 104
 
 
 def leiden(neighbours: Neighbours, min_size: int) -> Rows:
     resolution = max(1, len(neighbours.rows) / (_GRAIN * min_size))
     with seeded_graph(neighbours) as graph:
-        found = graph.community_leiden("modularity", weights="weight", resolution=resolution, n_iterations=2)
+        found = graph.community_leiden("modularity", weights="weight", resolution=resolution, n_iterations=3)
     return _absorb_small(np.array(found.membership), neighbours, min_size)
 
 

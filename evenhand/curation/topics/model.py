@@ -77,6 +77,11 @@ def _read(path: Path) -> Any:
 
 
 def _is_plain_bert(folder: Path) -> bool:
+    from safetensors import safe_open
+
+    with safe_open(folder / _WEIGHTS, "numpy") as file:
+        names = file.keys()
+        kinds = {name: file.get_slice(name).get_dtype() for name in names}
     config, pooling = _read(folder / "config.json"), _read(folder / "1_Pooling/config.json")
     modules = [module["type"].rpartition(".")[2] for module in _read(folder / "modules.json")]
     modes = [key for key, value in pooling.items() if key.startswith("pooling_mode_") and value]
@@ -86,6 +91,7 @@ def _is_plain_bert(folder: Path) -> bool:
         and modules in (["Transformer", "Pooling"], ["Transformer", "Pooling", "Normalize"])
         and (modes == ["pooling_mode_mean_tokens"] or pooling.get("pooling_mode") == "mean")
         and not _read(folder / "sentence_bert_config.json").get("do_lower_case")
+        and kinds.get("embeddings.word_embeddings.weight") in ("F32", "F16")
         and (folder / "tokenizer.json").is_file()
     )
 

@@ -92,3 +92,10 @@ def test_stock_umap_and_hdbscan():
     one = cluster(ids, vectors, Topics(method="hdbscan"))
     assert one.topics.tolist() == subjects.tolist()
     assert np.array_equal(one, np.flip(cluster(ids[::-1], vectors[::-1], Topics(method="hdbscan")), axis=1))
+
+
+def test_a_new_event_within_a_known_subject_gets_its_own_topic():
+    before = claims(dict.fromkeys(range(20), 100))
+    _, event, _ = claims({50: 12}, batch=1)
+    event = on_grid(event + 1.2 * on_grid(before[1][:100].mean(axis=0)))
+    assert grow(before, ([f"event {row}" for row in range(12)], event)) == [20] * 12
