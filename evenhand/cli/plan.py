@@ -20,7 +20,8 @@ def _describe(plan: "Plan") -> None:
                 say(f"human: {sample.human}\n{name}{rejected}: {sample.ai}\n")
             ratio = f"{trial.length_ratio:.2f}" if trial.length_ratio else "none"
             say(
-                f"{name}: {trial.responses} responses, length ratio {ratio}, refusal rate {trial.refusal_rate:.0%}\n"
+                f"{name}: {trial.responses} responses, length ratio {ratio}, "
+                f"refusal rate {trial.refusal_rate:.0%}\n"
             )
     say(f"{plan.passages:,} passages\n")
     table(
@@ -35,7 +36,8 @@ def _describe(plan: "Plan") -> None:
         ],
     )
     say(
-        f"\nTo send: {plan.requests:,} requests, {_dollars(plan.usd)}. Spent so far: {_dollars(plan.spent_usd)}."
+        f"\nTo send: {plan.requests:,} requests, {_dollars(plan.usd)}. "
+        f"Spent so far: {_dollars(plan.spent_usd)}."
     )
     if any(each.tops_up for each in plan.generators.values()):
         say("Each response that yields no pair adds a request.")

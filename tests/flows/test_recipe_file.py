@@ -32,7 +32,7 @@ def loaded(tmp_path, text, encoding="utf-8"):
         ("", "expected keys and values"),
         (LAUGHS, "its aliases expand to more than"),
         ("a: &a [*a]", "contains itself"),
-        ("a: " + "[" * 5000, "nested more than"),
+        ("a: " + "[" * 60 + "]" * 60, "nested more than"),
     ],
     ids=lambda value: value[-25:],
 )

@@ -1,4 +1,5 @@
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -32,7 +33,7 @@ def test_rows_stay_as_pairs_generators_and_sources_are_added(tmp_path):
         shares = {"train": 0.2, "test": 0.8}
         versions.append(build(tmp_path, rows, pairs=25, generators=[gpt, gem], split=shares))
     assert len(server.calls) == paid + 10
-    for number, (earlier, later) in enumerate(zip(versions, versions[1:], strict=False), 2):
+    for number, (earlier, later) in enumerate(pairwise(versions), 2):
         assert (later.version, open_release(later).record.parent.digest) == (number, earlier.digest)
         assert all(row in rows_of(later) for row in rows_of(earlier))
         assert evenhand.verify(later, rebuild=True).problems == []
@@ -60,13 +61,11 @@ def test_a_newcomer_that_would_bridge_two_splits_is_rejected(tmp_path):
     rows = made_up_pairs(40)
     first = build(tmp_path, rows)
     train, test = (evenhand.load(first, split=split).to_pylist()[:2] for split in ("train", "test"))
-    near = lambda text: text.replace(". ", ". Then it rained on the hill for days. ", 2)  # noqa: E731
-    second = build(tmp_path, [*rows, {"text": near(train[0]["text"]), "ai": near(test[1]["text"])}])
-    assert second.status == "unchanged"
-    third = build(
-        tmp_path, [*rows, *made_up_pairs(1, 5), {"text": near(train[0]["text"]), "ai": near(test[1]["text"])}]
-    )
-    assert third.counts.subsets["mine"].rejected == {"bridges_splits": 1}
+    more = " Then it rained on the hills for days. Nobody went out, and the lanes filled up with brown water."
+    bridge = {"text": train[0]["text"] + more, "ai": test[1]["text"] + more}
+    assert build(tmp_path, [*rows, bridge]).status == "unchanged"
+    grown = build(tmp_path, [*rows, *made_up_pairs(1, 5), bridge])
+    assert grown.counts.subsets["mine"].rejected == {"bridges_splits": 1}
 
 
 def test_withdrawn_rows_and_documents_leave_no_text_in_any_file(tmp_path):
