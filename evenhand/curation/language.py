@@ -6,8 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from evenhand.schemas.claims import LANGUAGE_THRESHOLD
+
 UNDETERMINED = "und"
-DEFAULT_THRESHOLD = 0.3
 
 _SAMPLE = 1000  # characters; more only costs time
 _FLOOR = 0.13  # the model gives this much to English when it recognises nothing
@@ -60,7 +61,7 @@ def detect_language(text: str) -> tuple[str, float]:
     return (language, min(scores[language], 1.0)) if scores[language] > _FLOOR else (UNDETERMINED, 0.0)
 
 
-def is_language(text: str, language: str, threshold: float = DEFAULT_THRESHOLD) -> bool:
+def is_language(text: str, language: str, threshold: float = LANGUAGE_THRESHOLD) -> bool:
     """Whether `text` is in `language` with at least this confidence. Every text is in "any"."""
     if language == "any":
         return True

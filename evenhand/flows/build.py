@@ -22,6 +22,8 @@ from evenhand.schemas.ids import content_id
 from evenhand.schemas.manifest import Counts, Lengths
 from evenhand.schemas.recipe import RECIPE_FILE, Recipe
 from evenhand.schemas.records import Progress
+from evenhand.schemas.source import Source
+from evenhand.sources.locate import locate
 
 LEDGER_FILE = "ledger.sqlite"
 
@@ -57,12 +59,16 @@ def _built(release: Release, parent: Release | None, requests: int = 0, usd: flo
 
 
 def input_files(recipe: Recipe) -> tuple[SourceFiles, SourceFiles]:
-    """The human sources, and the files of recorded generators."""
+    """The human sources, and the other inputs: the files of recorded generators and the review file."""
     if not recipe.generators:
         raise InputError(f'{recipe.file_name}: add a model under "generators"; "evenhand init" shows how')
-    return locate_sources(recipe), [
-        file for each in recipe.generators for file in recorded_files(each, recipe.folder)
-    ]
+    others = [file for each in recipe.generators for file in recorded_files(each, recipe.folder)]
+    if recipe.review_file:
+        if not recipe.review_file.is_file():
+            raise InputError(f'{recipe.topics.review}: no such review file; "evenhand topics" writes it')
+        review = Source(path=recipe.topics.review)
+        others += [(review, file) for file in locate(review, recipe.folder)]
+    return locate_sources(recipe), others
 
 
 def _fingerprint(recipe: Recipe, files: SourceFiles, release: Release) -> str:

@@ -11,7 +11,12 @@ from evenhand.release.read import Release
 
 def prepare(run: Run, files: SourceFiles) -> list[Subset]:
     """All that needs no request, which is also all that `plan` does."""
-    passages, recorded = run.stage(read_passages, run, files)  # read, chunk, deduplicate, split
+    if run.recipe.kind == "claims":
+        from evenhand.flows.claims import claim_passages
+
+        passages, recorded = claim_passages(run, files)  # read, filter, fold, cluster, select, split
+    else:
+        passages, recorded = run.stage(read_passages, run, files)  # read, chunk, deduplicate, split
     return run.stage(gather_responses, run, passages, recorded)  # recorded text, the previous release
 
 

@@ -1,6 +1,6 @@
 """From sources to the passages on offer: read, chunk, deduplicate, split."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -64,8 +64,8 @@ class Chunked(NamedTuple):
 
 
 def locate_sources(recipe: Recipe) -> SourceFiles:
-    skip = [Path(output_of(recipe)).parent, recipe.folder / recipe.file_name]
-    skip = [path for path in skip if path != recipe.folder] + [Path(output_of(recipe))]
+    skip = [Path(output_of(recipe)).parent, recipe.folder / recipe.file_name, recipe.review_file]
+    skip = [path for path in skip if path and path != recipe.folder] + [Path(output_of(recipe))]
     return [(source, file) for source in recipe.sources for file in locate(source, recipe.folder, skip)]
 
 
@@ -107,10 +107,12 @@ def chunk_shard(recipe: Recipe, withdrawn: set[str], entries: list[Document | Re
     )
 
 
-def _entries(run: Run, files: SourceFiles) -> Iterator[Document | Rejection]:
+def source_entries(
+    run: Run, files: SourceFiles, read: Callable[..., Iterator[Document | Rejection]] = read_documents
+) -> Iterator[Document | Rejection]:
     withdrawn = run.inherited.withdrawn("document")
     for (source, file), recorded in zip(files, recorded_columns(run.recipe, files), strict=True):
-        for entry in read_documents(file, source, [*prompt_columns(run.recipe), *recorded]):
+        for entry in read(file, source, [*prompt_columns(run.recipe), *recorded]):
             # Rows that the recipe leaves out may be left out for being private.
             hidden = isinstance(entry, Rejection) and (
                 entry.reason == Reason.FILTERED or file.name in withdrawn
@@ -137,7 +139,7 @@ def read_passages(run: Run, files: SourceFiles) -> tuple[Passages, Spool]:
     spool, recorded = run.spool(PASSAGES), run.spool(RESPONSES)
     indexes, masks, sketches = [], [], {}
     chunk = partial(chunk_shard, run.recipe, withdrawn)
-    for shard in run.engine.workers(chunk, in_shards(_entries(run, files))):
+    for shard in run.engine.workers(chunk, in_shards(source_entries(run, files))):
         shard.summary["position"] = spool.append(shard.passages)
         run.rejected.append(shard.rejected)
         recorded.append(shard.recorded)
@@ -164,12 +166,15 @@ def read_passages(run: Run, files: SourceFiles) -> tuple[Passages, Spool]:
     for rows in by_shard(np.flatnonzero(~sieve.kept & ~sieve.other_edition), index["position"]):
         dropped = zip(rows, to_records(spool.take(index["position"][rows]), Passage._make), strict=True)
         run.reject(
-            [_dropped(each, sieve.withdrawn[row], index["id"][sieve.original[row]]) for row, each in dropped]
+            [
+                dropped_passage(each, sieve.withdrawn[row], index["id"][sieve.original[row]])
+                for row, each in dropped
+            ]
         )
     return offer(run, spool, index[sieve.kept]), recorded
 
 
-def _dropped(passage: Passage, withdrawn: bool, original: bytes) -> Rejection:
+def dropped_passage(passage: Passage, withdrawn: bool, original: bytes) -> Rejection:
     place = f"{passage.source}: {passage.place}"
     if withdrawn:
         return Rejection(passage.id, None, "deduplicate", Reason.WITHDRAWN, None, place)

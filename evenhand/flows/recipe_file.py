@@ -4,6 +4,7 @@ import os
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+from evenhand.schemas.claims import CLAIMS_KEYS
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.generator import Generator
 from evenhand.schemas.recipe import RECIPE_FILE, Recipe
@@ -86,7 +87,8 @@ def published(recipe: Recipe) -> dict[str, Any]:
             return [public(item, key) for item in value]
         return public_place(value, recipe.folder) if key in _PLACE_KEYS and isinstance(value, str) else value
 
-    return dict(public(recipe.model_dump(mode="json", include=set(Recipe.model_fields))))
+    keys = set(Recipe.model_fields).difference(() if recipe.kind == "claims" else CLAIMS_KEYS)
+    return dict(public(recipe.model_dump(mode="json", include=keys)))
 
 
 def essence(recipe: Recipe) -> dict[str, Any]:

@@ -30,6 +30,7 @@ class Subset:
         self.tries = np.zeros(len(passages.pool), np.int64)  # per passage
         self.closed = np.zeros(len(passages.pool), bool)  # refused, withdrawn or unsuited: never asked again
         self.conversations: dict[int, list[Exchange]] = {}  # by topic
+        self.aims: dict[tuple[int, int], float] = {}  # by topic and turn, the length that this run asked for
         self.rejected: Counter[str] = Counter()
         self.refused: set[str] = set()
         self.unpaired_lengths: list[int] = []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.curation.selection import REASONS, Choice, on_offer
+from evenhand.flows.conversations import next_turns
 from evenhand.flows.subset import Subset
 from evenhand.generators.questions import Asker, Question
 from evenhand.generators.tasks.task import Job
@@ -19,8 +20,6 @@ CLAIMS_COVERED = 0.9
 _TRIES = {"corpus": 3, "claims": 10}
 # This many responses without one pair mean a broken prompt or model, which more money will not mend.
 _HOPELESS = 40
-_STALE_TURNS = 2  # in a row without a new statement
-_BARREN_TURNS = 8  # in a row without a pair
 
 
 class Round(NamedTuple):
@@ -55,7 +54,7 @@ def next_round(subset: Subset, choice: Choice) -> Round | None:
         return None
     waiting = _waiting(subset, choice)
     if generator.task == "list":
-        turns = list(_next_turns(subset, choice, waiting))
+        turns = list(next_turns(subset, choice, waiting, generator.tries or _TRIES["claims"]))
         return Round(iter([turns]), len(turns)) if turns else None
     tries = generator.tries or (1 if wanted is None else _TRIES[recipe.kind])
     waiting = waiting[~subset.closed[waiting] & (subset.tries[waiting] < tries)]
@@ -76,8 +75,9 @@ def _stretches(subset: Subset, choice: Choice) -> np.ndarray:
     logs = np.log(
         pool["length"][choice.source[sourced]] / np.maximum(choice.index["whole_length"][sourced], 1)
     )
-    total = np.bincount(choice.source[sourced], logs, len(pool))
-    return np.asarray(np.exp(total / np.maximum(subset.tries, 1)).clip(0.5, 2))
+    # Try k was already stretched by the mean miss of those before it, so its own miss moves the mean by 1/k.
+    total = np.bincount(choice.source[sourced], logs / (choice.index["sample"][sourced] + 1), len(pool))
+    return np.asarray(np.exp(total).clip(0.5, 2))
 
 
 def passage_questions(subset: Subset, indices: Indices, stretches: np.ndarray) -> Iterator[list[Question]]:
@@ -100,26 +100,6 @@ def passage_questions(subset: Subset, indices: Indices, stretches: np.ndarray) -
         yield questions
 
 
-def topic_name(subset: Subset, topic: int) -> str:
-    keywords = next((each.keywords for each in subset.run.topics if each.id == topic), [])
-    return ", ".join(keywords[:5]) or "current affairs"
-
-
-def _next_turns(subset: Subset, choice: Choice, waiting: Indices) -> Iterator[Question]:
-    pool, asker = subset.passages.pool, Asker(subset.run.recipe, subset.generator)
-    fresh = choice.verdict != REASONS.index(Reason.DUPLICATE)
-    for topic in np.unique(pool["topic"][waiting]).tolist():
-        turns, own = subset.conversations.get(topic, []), choice.index["topic"] == topic
-        newest = (choice.index["step"][own & among].max(initial=-1) for among in (fresh, choice.verdict == 0))
-        stale, barren = (len(turns) - 1 - step for step in newest)
-        if subset.has_ended(topic) or stale >= _STALE_TURNS or barren >= _BARREN_TURNS:
-            continue
-        # Each turn aims at the length of another of the claims that still have no partner.
-        missing = waiting[pool["topic"][waiting] == topic]
-        example = subset.passages.records(missing[[len(turns) % len(missing)]])[0]
-        yield asker.about_topic(topic, topic_name(subset, topic), example.text, turns)
-
-
 def shortfall(subset: Subset, choice: Choice, budget_spent: bool) -> str | None:
     """Why a subset has fewer pairs than were asked for."""
     wanted, have = target(subset), len(choice.delivered)
@@ -138,6 +118,12 @@ def shortfall(subset: Subset, choice: Choice, budget_spent: bool) -> str | None:
         cause = "the conversations brought nothing more that fits"
     else:
         cause = "no response was usable" if not have else "each passage that is left has had its tries"
+    if have and subset.run.recipe.kind == "claims":
+        pool, unit = subset.passages.pool, subset.run.recipe.balance.unit
+        paired = choice.human(pool, choice.delivered, "length").mean()
+        cause += (
+            f", and the paired claims average {paired:.0f} {unit} against {pool['length'].mean():.0f} for all"
+        )
     return (
         f"{have:,} of {wanted:,} pairs: {cause} (rejected: {reasons})"
         if wanted

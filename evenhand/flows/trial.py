@@ -8,10 +8,11 @@ from pydantic import BaseModel
 
 from evenhand.curation.candidates import clean_exchange
 from evenhand.curation.selection import on_offer
+from evenhand.flows.conversations import openings
 from evenhand.flows.pairs import Desk, follow_up
 from evenhand.flows.run import Run
 from evenhand.flows.subset import Subset
-from evenhand.flows.top_up import Round, topic_name
+from evenhand.flows.top_up import Round
 from evenhand.generators.questions import Asker, Question
 from evenhand.generators.tasks import TASKS
 from evenhand.generators.tasks.task import Job
@@ -38,15 +39,7 @@ def _questions(subset: Subset, count: int) -> list[tuple[Question, Passage]]:
     asker, offered = Asker(recipe, subset.generator), on_offer(recipe, pool, subset.generator.name)
     passages = subset.passages.records(np.flatnonzero(offered)[np.argsort(pool["rank"][offered])][:count])
     if subset.generator.task == "list":
-        return [
-            (
-                asker.about_topic(
-                    each.topic or 0, topic_name(subset, each.topic or 0), each.text, [], sample
-                ),
-                each,
-            )
-            for sample, each in enumerate(passages)
-        ]
+        return list(zip(openings(subset, passages), passages, strict=True))
     return [
         (question, each) for each in passages if (question := asker.about_passage(Job(each, 0, recipe.seed)))
     ]

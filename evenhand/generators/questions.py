@@ -13,7 +13,7 @@ from evenhand.generators.tasks import TASKS, listing
 from evenhand.generators.tasks.prompted import entities, keywords
 from evenhand.generators.tasks.task import Job
 from evenhand.schemas.generator import Generator
-from evenhand.schemas.ids import draw
+from evenhand.schemas.ids import draw, number
 from evenhand.schemas.recipe import Recipe
 from evenhand.schemas.records import Exchange, Message, Request
 
@@ -76,6 +76,7 @@ class Asker:
         tokens: int,
         salt: int,
         purpose: Exchange,
+        max_tokens: int | None = None,
     ) -> Question:
         generator = self.generator
         wording = self._pick(range(len(self.steps[-1])), "wording", subject)
@@ -88,7 +89,7 @@ class Asker:
             [Message("system", persona)] * bool(persona) + turns(wording),
             sample=purpose.sample + salt,
             decoding=decoding,
-            max_tokens=generator.max_tokens or int(factor * tokens) + margin,
+            max_tokens=max_tokens or generator.max_tokens or int(factor * tokens) + margin,
             seed=self.seed,
         )
         purpose = purpose._replace(
@@ -140,26 +141,34 @@ class Asker:
         return self._ask(passage.id, turns, estimate_tokens(brief.target), salt, purpose)
 
     def about_topic(
-        self, topic: int, name: str, example: str, earlier: Sequence[Exchange], sample: int = 0
+        self,
+        topic: int,
+        name: str,
+        example: str,
+        earlier: Sequence[Exchange],
+        sample: int = 0,
+        stretch: float = 1.0,
+        count: int = listing.ITEMS,
     ) -> Question:
-        """The next turn of a list conversation, asking for statements as long as `example`."""
-        values = {"topic": name, "count": listing.ITEMS, "words": length(example, "words")}
-        tokens = listing.ITEMS * (estimate_tokens(example) + 4)
+        """The next turn of a conversation: up to `count` statements, `stretch` times as long as `example`."""
+        generator, step = self.generator, earlier[-1].step + 1 if earlier else 0
+        factor, margin = _ROOM.get(generator.provider, _API_ROOM)
+        each = round(max(1, stretch) * estimate_tokens(example)) + 4
+        # Half of the window is left for the conversation so far.
+        room = min(generator.max_tokens or generator.context, generator.context // 2)
+        count = max(1, min(count, int((room - margin) / (factor * each))))
+        answer = generator.max_tokens or min(room, int(factor * count * each) + margin)
+        values = {"topic": name, "count": count, "words": max(3, round(stretch * length(example, "words")))}
 
         def turns(wording: int) -> list[Message]:
-            opening = Message("user", render(self.steps[-1][wording], values.__getitem__))
-            more = Message("user", render(listing.MORE, values.__getitem__))
-            factor, margin = _ROOM.get(self.generator.provider, _API_ROOM)
-            room = self.generator.context - estimate_tokens(opening.content) - factor * tokens - margin
-            recent: list[Message] = []
-            for exchange in reversed(earlier):
-                room -= estimate_tokens(exchange.text + more.content) + 16
-                if room < 0:
-                    break
-                recent[:0] = [Message("assistant", exchange.text), more]
-            return [opening, *recent]
+            opening, more = (
+                render(text, values.__getitem__) for text in (self.steps[-1][wording], listing.MORE)
+            )
+            persona = max(_listed(generator.persona), key=len, default="")
+            return listing.conversation(
+                opening, more, earlier, generator.context - answer - estimate_tokens(persona)
+            )
 
-        purpose = Exchange(
-            "", self.generator.name, "unanswered", "", "", topic=topic, sample=sample, step=len(earlier)
-        )
-        return self._ask((topic, sample), turns, tokens, 100 * len(earlier), purpose)
+        purpose = Exchange("", generator.name, "unanswered", "", "", topic=topic, sample=sample, step=step)
+        # Two topics may have one name, and turns repeat once the earlier ones have left the window.
+        return self._ask(topic, turns, count * each, number(topic, step) >> 16, purpose, answer)

@@ -6,9 +6,11 @@ from typing import Any, Literal, Self
 from pydantic import Field, PositiveInt, PrivateAttr, model_validator
 
 from evenhand.schemas.balance import Balance, Chunk
+from evenhand.schemas.claims import CLAIMS_KEYS, LANGUAGE_THRESHOLD, Filter, Language
 from evenhand.schemas.generator import Budget, Generator, Name
 from evenhand.schemas.settings import Settings
 from evenhand.schemas.source import Source
+from evenhand.schemas.topics import Topics
 
 RECIPE_FILE = "data_manifest.yaml"
 ATTRIBUTION = "attribution"
@@ -74,6 +76,14 @@ class Recipe(Settings):
     sources: list[Source] = Field(min_length=1)
     chunk: Chunk | Literal["none"] = Chunk()
     """`none` keeps each row whole, and is the default for claims and for recorded pairs."""
+    language: Language = "en"
+    """For claims: the language to keep, as a code, or `any`."""
+    language_threshold: float = Field(LANGUAGE_THRESHOLD, ge=0, le=1)
+    """For claims: the least confidence that a claim is in that language."""
+    filter: Filter = Filter()
+    """For claims: by publisher, rating and date."""
+    topics: Topics = Topics()
+    """For claims: how they are clustered, and which are selected."""
     pairs: PositiveInt | None = None
     """Pairs to deliver per generator, topped up as needed. By default each passage gets one try."""
     generators: list[Generator] = []
@@ -102,6 +112,10 @@ class Recipe(Settings):
     def chunking(self) -> Chunk | None:
         return None if self.chunk == "none" else self.chunk
 
+    @property
+    def review_file(self) -> Path | None:
+        return self.folder / Path(self.topics.review).expanduser() if self.topics.review else None
+
     def generator(self, name: str) -> Generator:
         return next(generator for generator in self.generators if generator.name == name)
 
@@ -119,6 +133,15 @@ class Recipe(Settings):
         ):
             values.setdefault("chunk", "none")
         return {"chunk": "none", "restricted": True} | values if values.get("kind") == "claims" else values
+
+    @model_validator(mode="after")
+    def _keys_fit_kind(self) -> Self:
+        if self.kind == "claims" and self.chunking:
+            raise ValueError('claims are kept whole: remove "chunk"')
+        for key in CLAIMS_KEYS if self.kind != "claims" else ():
+            if getattr(self, key) != Recipe.model_fields[key].default:
+                raise ValueError(f'"{key}" needs "kind: claims"')
+        return self
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

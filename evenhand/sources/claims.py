@@ -148,7 +148,8 @@ def _from_table(file: SourceFile, source: Source, columns: Sequence[str]) -> Ite
             if fields["date"] and not fields["day"]:
                 fields["day"] = iso_day(fields["date"], day_first())
             fields |= {column: item.fields[column] for column in extra}
-            item = item._replace(name=f"claim-{content_id(item.sections[0].text)}", fields=fields)
+            name = item.name if source.document else f"claim-{content_id(item.sections[0].text)}"
+            item = item._replace(name=name, fields=fields)
         yield item
 
 

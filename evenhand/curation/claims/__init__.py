@@ -1,0 +1,1 @@
+"""From the reviews of fact-checkers to distinct claims."""
