@@ -93,11 +93,11 @@ class Trial:
 
 
 def throughput(trial):
-    calls = trial.run(made_up_passages(6000))
+    calls = trial.run(made_up_passages(5000))
     return {
         "requests/s": len(calls) / (calls[-1].time - calls[0].time + LATENCY),
         "client CPU per request, ms": 1000 * (trial.cpu[-1] - trial.cpu[0]) / len(calls),
-        "start-up to first request, 6,000 rows, s": calls[0].time - trial.started,
+        "start-up to first request, 5,000 rows, s": calls[0].time - trial.started,
         "whole command, s": trial.seconds,
     }
 
@@ -110,7 +110,7 @@ def start_up(trial):
 
 def limited(trial, declared):
     """3,000 requests a minute, from a bucket that holds a second's worth. Slow clients are cut off."""
-    level, then, count = 50.0, time.monotonic(), 800
+    level, then, count = 50.0, time.monotonic(), 700
 
     def judge(call, answer):
         nonlocal level, then
@@ -124,7 +124,7 @@ def limited(trial, declared):
     trial.judge = judge
     if declared:
         trial.declared = {"x-ratelimit-limit-requests": "3000", "x-ratelimit-limit-tokens": "1000000000"}
-    calls = trial.run(made_up_passages(count), "defaults", timeout=45 if trial.client == "evenhand" else 26)
+    calls = trial.run(made_up_passages(count), "defaults", timeout=45 if trial.client == "evenhand" else 20)
     label = f"limit {'with' if declared else 'without'} headers"
     seconds = (calls[-1].time - calls[0].time) * count / len(calls)
     return {
@@ -135,7 +135,7 @@ def limited(trial, declared):
 
 
 def resuming(trial):
-    texts, figures = made_up_passages(2000), {}
+    texts, figures = made_up_passages(1200), {}
 
     def judge(call, answer):
         if len(trial.answered) == len(texts) // 2:

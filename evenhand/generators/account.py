@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from evenhand.generators.budget import Purse
@@ -49,7 +50,7 @@ class Account:
     _served_noted: bool = False
     _strangers: set[str] = field(default_factory=set)
 
-    @property
+    @cached_property
     def origin(self) -> str:
         return f"{self.generator.endpoint} {self.generator.model}"
 

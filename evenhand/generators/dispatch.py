@@ -139,7 +139,7 @@ class Dispatcher:
                     "their responses would be confused; rename one, or give paths relative to the recipe"
                 )
         account = self._accounts.setdefault(generator.name, Account(run, generator))
-        account.generator = generator
+        account.generator = generator  # batches may have been turned on to collect a job
         account.total += count
         if served := run.ledger.served(account.origin):
             run.served[account.origin] = served

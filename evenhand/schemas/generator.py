@@ -1,5 +1,6 @@
 """A recipe's `generators` and `budget`."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -20,6 +21,12 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 # Names become folders and dataset configs.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?$", max_length=80)]
+
+
+@cache
+def _place(base_url: str | None, port_matters: bool) -> str:
+    url = urlsplit(base_url or "")
+    return "localhost" if url.hostname in LOOPBACK and not port_matters else url.netloc + url.path.rstrip("/")
 
 
 class Price(Settings):
@@ -99,10 +106,7 @@ class Generator(Settings):
     @property
     def endpoint(self) -> str:
         """Who answers. A local server that comes back on another port is still the same server."""
-        url = urlsplit(self.base_url or "")
-        if url.hostname in LOOPBACK and not self._port_matters:
-            return f"{self.provider} localhost"
-        return f"{self.provider} {url.netloc}{url.path.rstrip('/')}"
+        return f"{self.provider} {_place(self.base_url, self._port_matters)}"
 
     @field_validator("base_url")
     @classmethod

@@ -16,14 +16,7 @@ from evenhand.generators.providers.transport import reply_of
 from evenhand.schemas.generator import Generator
 from evenhand.schemas.records import Request
 
-# The SDK deep-copies its default for each option that is left out.
-_CALL: openai.RequestOptions = {
-    "params": {},
-    "headers": {},
-    "max_retries": 0,
-    "timeout": transport.REPLY_SECONDS,
-    "security": {"bearer_auth": True},
-}
+_encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def _options(generator: Generator, key: str | None) -> dict[str, Any]:
@@ -44,26 +37,38 @@ def _withheld(generator: Generator, key: str | None) -> set[str]:
     return names - {"authorization"} if key else names | {"authorization"}
 
 
-def _authorization(generator: Generator, key: str | None) -> dict[str, str] | None:
-    """Given outright, it also displaces one in OPENAI_CUSTOM_HEADERS."""
-    return {"Authorization": f"Bearer {key}"} if key and generator.base_url else None
+def _authorization(key: str | None) -> dict[str, str] | None:
+    """Given outright, it displaces OPENAI_ADMIN_KEY and any in OPENAI_CUSTOM_HEADERS."""
+    return {"Authorization": f"Bearer {key}"} if key else None
+
+
+class _Chat(openai.AsyncOpenAI):
+    """Our requests differ only in their bodies, and working out the rest afresh is a quarter of their CPU."""
+
+    first: tuple[Any, httpx2.Request] | None = None
+
+    def _build_request(self, options: Any, **more: Any) -> httpx2.Request:
+        self.first = self.first or (options, super()._build_request(options, **more))
+        return transport.with_content(self.first[1], options.content)
+
+    async def complete(self, content: bytes) -> httpx2.Response:
+        """`chat.completions.create` would also walk the body's annotations, and build models of the reply."""
+        if self.first:
+            return await self.request(httpx2.Response, self.first[0].model_copy(update={"content": content}))
+        return await self.post("chat/completions", content=content, cast_to=httpx2.Response)
 
 
 class OpenAIClient:
     def __init__(self, generator: Generator, key: str | None) -> None:
-        self._sdk = openai.AsyncOpenAI(
+        self._sdk = _Chat(
             **_options(generator, key),
-            default_headers=_authorization(generator, key),
+            default_headers=_authorization(key),
             http_client=transport.FastClient(_withheld(generator, key)),
         )
-        self._url = str(self._sdk.base_url.join("chat/completions"))
 
     async def send(self, body: Body) -> Reply:
-        # `chat.completions.create` would walk the body's annotations and build models of the reply.
         try:
-            return reply_of(
-                await self._sdk.post(self._url, body=body, cast_to=httpx2.Response, options=_CALL)
-            )
+            return reply_of(await self._sdk.complete(_encode(body).encode()))
         except openai.APIStatusError as error:
             return reply_of(error.response)
 
@@ -90,7 +95,7 @@ class OpenAIBatches:
     def __init__(self, generator: Generator, key: str | None) -> None:
         self._sdk = openai.OpenAI(
             **_options(generator, key),
-            default_headers=_authorization(generator, key),
+            default_headers=_authorization(key),
             http_client=transport.plain_client(generator.base_url, _withheld(generator, key)),
         )
 

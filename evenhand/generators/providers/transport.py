@@ -4,7 +4,7 @@ import ssl
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, cast
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -37,6 +37,21 @@ def connection_fault(error: BaseException) -> Fault:
 def reply_of(response: httpx2.Response) -> Reply:
     headers = response.extensions.get("headers", response.headers)
     return Reply(response.status_code, response.content.decode(errors="replace"), headers)
+
+
+def with_content(request: httpx2.Request, content: bytes) -> httpx2.Request:
+    """Another request like one that FastClient built."""
+    return httpx2.Request(
+        request.method, request.url, stream=_NO_STREAM, extensions={**request.extensions, "content": content}
+    )
+
+
+class _Received(httpx2.Response):
+    """A response whose body is here already, and need not be read from a stream again."""
+
+    @property
+    def content(self) -> bytes:
+        return cast(bytes, self.extensions["content"])
 
 
 _parsed = cache(httpx2.URL)
@@ -99,9 +114,8 @@ class FastClient(httpx2.AsyncClient):
                 content = await reply.read()
         except (aiohttp.ClientError, OSError) as error:
             raise connection_fault(error) from None
-        return httpx2.Response(
-            reply.status, content=content, request=request, extensions={"headers": reply.headers}
-        )
+        extensions = {"headers": reply.headers, "content": content}
+        return _Received(reply.status, stream=_NO_STREAM, request=request, extensions=extensions)
 
     async def aclose(self) -> None:
         await self._session.close()
