@@ -13,11 +13,15 @@ from evenhand.schemas.evaluation import Epoch
 from evenhand.schemas.tables import Indices
 
 Scores = NDArray[np.float64]
+Unit = Literal["characters", "words"]
 
 
 class Examples(NamedTuple):
-    texts: Sequence[str] = ()
-    labels: Indices = np.empty(0, np.int64)
+    texts: Sequence[str]
+    labels: Indices
+
+
+NO_EXAMPLES = Examples((), np.empty(0, np.int64))
 
 
 @dataclass(frozen=True)
@@ -25,10 +29,10 @@ class Problem:
     """The labels of `texts` are not here, so no detector can fit to them."""
 
     texts: Sequence[str]
-    train: Examples = Examples()
-    validation: Examples = Examples()
+    train: Examples = NO_EXAMPLES
+    validation: Examples = NO_EXAMPLES
     seed: int = 0
-    unit: Literal["characters", "words"] = "characters"
+    unit: Unit = "characters"
 
     @cached_property
     def features(self) -> Features:
@@ -44,10 +48,14 @@ class Scored(NamedTuple):
 class Detector(NamedTuple):
     score: Callable[[Problem], Scored]
     threshold: float | None = None
-    """A text is called AI from this score up. If None, the scores decide: see `thresholds`."""
+    """The least score called AI. If None: 0.5 for scores from 0 to 1, else chosen on validation rows."""
     trained: bool = False
     """One that is not gets texts alone, each once. One that is must handle any number of classes."""
     baseline: bool = False
+
+
+def negated(detector: Detector) -> Detector:
+    return Detector(lambda problem: Scored(-detector.score(problem).scores))
 
 
 def by_class(columns: Scores) -> Scores:
