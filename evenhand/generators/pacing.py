@@ -162,6 +162,12 @@ class Limiter:
         return max(0.0, ready - now)
 
     def start(self, now: float, tokens: int) -> Ticket:
+        if (
+            not self.in_flight
+            and now - max(self._slot + self._revealed.gap(), self._revealed.paused_until) > 5
+        ):
+            # Time in which nothing was asked would be measured as a low limit.
+            self._revealed = _Revealed()
         self.in_flight += 1
         self._requests += 1
         self._tokens += tokens

@@ -50,10 +50,21 @@ def sliding_window(limit, seconds):
     return admit
 
 
-def simulate(admit, count, *, declared=None, unit="requests", latency=0.2, refusal=0.004, wait=None):
+def simulate(
+    admit,
+    count,
+    *,
+    declared=None,
+    unit="requests",
+    latency=0.2,
+    refusal=0.004,
+    wait=None,
+    limiter=None,
+    start=0.0,
+):
     """Returns the seconds that `count` requests take, and the share of attempts that were refused."""
-    limiter, draw, replies = Limiter(), random.Random(0), []
-    now, ready, done, refused = 0.0, count, 0, 0
+    limiter, draw, replies = limiter or Limiter(), random.Random(0), []
+    now, ready, done, refused = start, count, 0, 0
     while done < count:
         tokens = draw.randint(200, 600)
         due = now + limiter.delay(now, 600) if ready else math.inf
@@ -78,7 +89,7 @@ def simulate(admit, count, *, declared=None, unit="requests", latency=0.2, refus
         }
         took = latency * draw.uniform(0.9, 1.1) if taken else refusal
         heapq.heappush(replies, (now + took, limiter.start(now, tokens), taken, headers if declared else {}))
-    return now, refused / (count + refused)
+    return now - start, refused / (count + refused)
 
 
 # Each allows 3,000 requests a minute: how to make it, how many to send, and the seconds that they need.
@@ -134,6 +145,13 @@ def test_a_limit_that_is_raised_is_found():
     before, after = bucket(20, 20), bucket(400, 400)
     seconds, _ = simulate(lambda now, cost: (before if now < 30 else after)(now, cost), 12_600)
     assert seconds < 30 + 1.3 * 30
+
+
+def test_a_rest_between_rounds_is_not_taken_for_a_limit():
+    limiter, server = Limiter(), bucket(50, 50)
+    simulate(server, 500, limiter=limiter)
+    seconds, _ = simulate(server, 1500, limiter=limiter, start=600)
+    assert seconds < 1.1 * 29
 
 
 def test_the_window_opens_to_its_ceiling_and_no_further():
