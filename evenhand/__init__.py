@@ -30,6 +30,7 @@ _HOMES = {
     "init": "flows.init",
     "load": "release.read",
     "plan": "flows.plan",
+    "readers": "flows.readers",
     "serve": "flows.serve",
     "topics": "flows.topics",
     "trace": "release.trace",

@@ -20,6 +20,7 @@ from evenhand.audit.subsets import read_subsets
 from evenhand.flows.trials import Bench, Scorer, fixed_trials, scorer, trained_trials
 from evenhand.release.beside import Folder, folder_beside
 from evenhand.release.read import open_release
+from evenhand.release.write import file_entry
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.evaluation import Evaluation
 
@@ -105,6 +106,10 @@ def _tables(bench: Bench, trials: Sequence[Trial]) -> dict[str, Any]:
 
 
 def _notes(bench: Bench, result: Evaluation, names: Sequence[str], own: Sequence[str]) -> Iterator[str]:
+    release = bench.release
+    for name in release.data_files():
+        if (entry := release.record.files.get(name)) and entry.sha256 != file_entry(release, name).sha256:
+            yield f"{name} was changed after publishing, so these are not that release's figures."
     judged = [*result.detection, *result.attribution]
     for subset in bench.chosen:
         done = {each.detector for each in judged if each.subset == subset.name}
