@@ -13,9 +13,9 @@ _LABELS = (
 )
 _LEAD = regex.compile(
     r"(?:Says|SAYS|says|Said(?! \p{Lu}\w+(?:,| (?:is|was|has|had|said)\b))"
-    r"|Claimed|Claims(?= (?:that|he|she)\b))(?: that)?[:,]? +"
+    r"|Claimed|Claims(?= (?:that |he |she |\p{Lu}\p{Ll})))(?: that)?[:,]? +"
     rf"|(?i:{_LABELS})(?: ?:| -|—) *"
-    r"|\.\.\. ?"
+    r"|Says(?=\p{Lu}|\")|\.\.\. ?"
 )
 _LOWER_START = regex.compile(r"^([(\[¿¡]?)(\p{Ll})(?!\p{Lu})")
 _QUOTED_END = regex.compile(r'"[.!?。]{0,3}$')

@@ -138,6 +138,8 @@ class Recipe(Settings):
     def _keys_fit_kind(self) -> Self:
         if self.kind == "claims" and self.chunking:
             raise ValueError('claims are kept whole: remove "chunk"')
+        if self.review_file and self.review_file.suffix.lower() != ".csv":
+            raise ValueError(f"topics.review: {self.topics.review} is written as CSV; end its name with .csv")
         for key in CLAIMS_KEYS if self.kind != "claims" else ():
             if getattr(self, key) != Recipe.model_fields[key].default:
                 raise ValueError(f'"{key}" needs "kind: claims"')
