@@ -167,7 +167,7 @@ def curate(batch: Batch) -> Curated:
         columns = {key: value for key, value in drawn.items() if value is not None}
         span, pair = whole(prose) if passage else _passage_sized(recipe, prose), None
         if passage and (recipe.balance.method != "match" or not task.matchable):
-            job = Job(passage, exchange.sample, recipe.seed)
+            job = Job(passage, exchange.sample, recipe.seed, exchange.request is None)
             pair = task.pair(
                 job, prose, recipe.balance, lambda _, ai: not is_copy(passage.text, ai, threshold)
             )

@@ -11,16 +11,20 @@ from pydantic import BaseModel
 
 from evenhand.flows.build import LEDGER_FILE, input_files
 from evenhand.flows.corpus import prepare
-from evenhand.flows.pairs import Desk, generate_pairs
+from evenhand.flows.pairs import Desk, choose, generate_pairs
 from evenhand.flows.recipe_file import RecipeLike, load_recipe, output_of, state_of
+from evenhand.flows.robustness import ask_paraphrases, expected_test_rows
+from evenhand.flows.rows import assemble_rows
 from evenhand.flows.run import Run, exclusive
 from evenhand.flows.subset import Subset
 from evenhand.flows.top_up import Round, target
 from evenhand.flows.trial import Trial, try_out
 from evenhand.generators.dispatch import Dispatcher, Work, check, check_settings
 from evenhand.generators.ledger import Ledger
+from evenhand.generators.paraphrase import PROMPT, paraphraser
 from evenhand.generators.prices import cost
 from evenhand.generators.questions import Question
+from evenhand.generators.requests import estimate_tokens
 from evenhand.generators.tasks import TASKS, listing
 from evenhand.release.read import latest_release
 from evenhand.schemas.generator import Generator
@@ -112,6 +116,23 @@ def _estimate(run: Run, subset: Subset, ledger: Ledger) -> Estimate:
     return estimate
 
 
+def _add_paraphrases(run: Run, subsets: list[Subset], ledger: Ledger, estimates: dict[str, Estimate]) -> None:
+    """To the paraphraser's estimate: exactly for the pairs that there are, and roughly for those to come."""
+    rehearsal, generator = _Rehearsal(ledger), paraphraser(run.recipe)
+    with suppress(_Unanswered):
+        dataset = assemble_rows(run, subsets, choose(run, subsets))
+        rehearsal.estimate.cached = len(ask_paraphrases(run, dataset, rehearsal))
+    found, own = rehearsal.estimate, estimates[generator.name]
+    for subset in subsets:
+        rows, tokens = expected_test_rows(subset, estimates[subset.generator.name].requests)
+        found.requests += rows
+        found.input_tokens += rows * (tokens + estimate_tokens(PROMPT))
+        found.output_tokens += rows * tokens
+    for key in ("requests", "cached", "input_tokens", "output_tokens"):
+        setattr(own, key, getattr(own, key) + getattr(found, key))
+    own.usd = cost(generator, own.input_tokens, own.output_tokens) if own.requests else 0.0
+
+
 def plan(recipe: RecipeLike = RECIPE_FILE, *, tries: int = 0) -> Plan:
     """Calls no one, unless `tries` asks for that many real responses per generator. A build reuses those."""
     loaded = load_recipe(recipe)
@@ -134,6 +155,8 @@ def plan(recipe: RecipeLike = RECIPE_FILE, *, tries: int = 0) -> Plan:
             else {}
         )
         estimates = {each.generator.name: _estimate(run, each, ledger) for each in subsets}
+        if loaded.paraphrases:
+            _add_paraphrases(run, subsets, ledger, estimates)
         spent = ledger.spent()
     for name, trial in trials.items():
         estimates[name].trial = trial

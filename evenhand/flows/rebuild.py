@@ -8,9 +8,11 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evenhand.flows.attribution import add_attribution
 from evenhand.flows.pairs import choose
 from evenhand.flows.passages import offer_tables
 from evenhand.flows.record import lengths, libraries
+from evenhand.flows.robustness import add_robustness, replay_paraphrases
 from evenhand.flows.rows import assemble_rows
 from evenhand.flows.run import Run
 from evenhand.flows.subset import Subset
@@ -48,7 +50,8 @@ def rebuild_problems(release: Release, parent: str | os.PathLike[str] | None) ->
         for subset in subsets:
             subset.absorb(responses(subset.generator.name))
         choices = choose(run, subsets)
-        dataset = assemble_rows(run, subsets, choices)
+        dataset = add_attribution(run, subsets, choices, assemble_rows(run, subsets, choices))
+        dataset = add_robustness(run, dataset, replay_paraphrases(run, release))
         digest = content_digest(run.engine.workers(row_hashes, dataset.rows))
     if digest != record.digest:
         now = libraries()

@@ -14,6 +14,25 @@ from evenhand.schemas.topics import Topics
 
 RECIPE_FILE = "data_manifest.yaml"
 ATTRIBUTION = "attribution"
+PARAPHRASE = "paraphrase"
+
+Attack = Literal[
+    "homoglyph",
+    "zero_width_space",
+    "whitespace",
+    "upper_lower",
+    "insert_paragraphs",
+    "misspelling",
+    "article_deletion",
+    "number",
+    "alternative_spelling",
+    "synonym",
+    "paraphrase",
+]
+
+
+def attack_subset(subset: str, attack: str) -> str:
+    return f"{subset}-{attack}"
 
 
 class Split(Settings):
@@ -60,10 +79,16 @@ class Withdrawal(Settings):
 
 
 class Robustness(Settings):
-    attacks: list[str] = Field(min_length=1)
+    attacks: list[Attack] = Field(min_length=1)
     """Perturbations of the test split, each published as a further subset."""
     paraphraser: str | None = None
     """The generator that does the `paraphrase` attack."""
+
+    @model_validator(mode="after")
+    def _has_paraphraser(self) -> Self:
+        if PARAPHRASE in self.attacks and not self.paraphraser:
+            raise ValueError('the paraphrase attack needs "paraphraser": the name of one of the generators')
+        return self
 
 
 class Recipe(Settings):
@@ -116,6 +141,15 @@ class Recipe(Settings):
     def review_file(self) -> Path | None:
         return self.folder / Path(self.topics.review).expanduser() if self.topics.review else None
 
+    @property
+    def attributed(self) -> list[Generator]:
+        """The classes of the attribution subset. One that is held out could never be learnt."""
+        return [each for each in self.generators if each.name not in self.hold_out.generators]
+
+    @property
+    def paraphrases(self) -> bool:
+        return bool(self.robustness and PARAPHRASE in self.robustness.attacks)
+
     def generator(self, name: str) -> Generator:
         return next(generator for generator in self.generators if generator.name == name)
 
@@ -150,7 +184,7 @@ class Recipe(Settings):
         names = [generator.name for generator in self.generators]
         subsets = names + [ATTRIBUTION] * self.attribution
         if self.robustness:
-            subsets += [f"{name}-{attack}" for name in names for attack in self.robustness.attacks]
+            subsets += [attack_subset(name, attack) for name in names for attack in self.robustness.attacks]
         folded = [subset.lower() for subset in subsets]  # some file systems ignore case
         if repeated := [subset for subset in subsets if folded.count(subset.lower()) > 1]:
             raise ValueError(f'two subsets would be named "{repeated[0]}": give each generator its own name')
@@ -158,8 +192,10 @@ class Recipe(Settings):
         for name in filter(None, [*self.hold_out.generators, paraphraser]):
             if name not in names:
                 raise ValueError(f'no generator is named "{name}"; there are {", ".join(names)}')
-        if self.attribution and len(names) < 2:
-            raise ValueError("attribution needs two or more generators")
+        if paraphraser and self.generator(paraphraser).provider == "recorded":
+            raise ValueError(
+                f'robustness: "{paraphraser}" is recorded text, and cannot be asked to paraphrase'
+            )
         for index, generator in enumerate(self.generators):
             if generator.column and self.chunking:
                 raise ValueError(
@@ -172,4 +208,38 @@ class Recipe(Settings):
                 and other.base_url != generator.base_url
                 for other in self.generators[:index]
             )
+        return self
+
+    @model_validator(mode="after")
+    def _can_attribute(self) -> Self:
+        if self.attribution and len(self.attributed) < 2:
+            raise ValueError("attribution needs two or more generators that are not held out")
+        for each in self.attributed if self.attribution else ():
+            if each.name == "human":
+                raise ValueError('attribution has a class "human" already: give that generator another name')
+            if each.path or each.task in ("list", "boundary", "mixed"):
+                cause = "reads a file of unpaired text" if each.path else f'has "task: {each.task}"'
+                raise ValueError(
+                    f'attribution needs a wholly AI text for each passage, and "{each.name}" {cause}: '
+                    "build it from a recipe of its own"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _tests_have_rows(self) -> Self:
+        held, domains = self.hold_out, sorted({source.domain for source in self.sources})
+        for name in held.domains:
+            if name not in domains:
+                raise ValueError(
+                    f'hold_out: no source has the domain "{name}"; there are {", ".join(domains)}'
+                )
+        if (held.generators or self.robustness) and not (self.split.test or held.domains or held.documents):
+            key = "hold_out" if held.generators else "robustness"
+            raise ValueError(f'{key} needs a test split: give "test" a share under split')
+        for index, each in enumerate(self.generators):
+            if each.path and each.task in ("continue", "boundary", "mixed"):
+                raise ValueError(
+                    f'generators[{index}]: "task: {each.task}" needs each text beside its human one: '
+                    "use column in place of path"
+                )
         return self

@@ -9,22 +9,22 @@ from evenhand.schemas.balance import Balance
 from evenhand.schemas.records import Prose
 
 
-def _switch(job: Job) -> int | None:
+def _switch(job: Job) -> int:
     ends = breaks(job.passage.prose)
-    return ends[int(job.draw("switch") * len(ends))] if ends else None
+    return ends[int(job.draw("switch") * len(ends))] if ends else 0
 
 
 def _pair(job: Job, ai: Prose, balance: Balance, accept: Accept) -> Pair | None:
     passage, switch = job.passage, _switch(job)
-    if switch is None:
+    if not switch:
         return None
     start = sentences(passage.prose)[: list(passage.ends).index(switch) + 1]
-    ending = sentences(new_part(passage.text[:switch], ai))
+    ending = sentences(new_part(passage.prose, switch, ai))
     pieces = [Piece(each, False) for each in start] + [Piece(each, True) for each in ending]
     pair = splice(job, pieces, balance, accept)
     return pair._replace(columns={"boundary": pair.columns["spans"][0][0], **pair.columns}) if pair else None
 
 
 BOUNDARY = Task(
-    (PROMPT,), brief=lambda job: brief_at(job, _switch(job)), pair=_pair, matchable=False, from_memory=True
+    (PROMPT,), brief=lambda job: brief_at(job, _switch(job)), splice=_pair, matchable=False, from_memory=True
 )

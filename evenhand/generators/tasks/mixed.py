@@ -57,4 +57,4 @@ def _brief(job: Job) -> Brief | None:
     return Brief(job.passage.text, job.passage.text) if len(job.passage.ends) > 1 else None
 
 
-MIXED = Task((PROMPT,), brief=_brief, pair=_pair, matchable=False)
+MIXED = Task((PROMPT,), brief=_brief, splice=_pair, matchable=False)

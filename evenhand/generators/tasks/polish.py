@@ -4,8 +4,9 @@ from evenhand.curation.similarity import similarity
 from evenhand.generators.tasks.task import Task
 
 PROMPT = (
-    "Edit the following text lightly, so that it reads more clearly and fluently. Improve a few words in each "
-    "sentence, and keep its meaning, its language and its length. Reply with the edited text only.\n\n{text}"
+    "Edit the following text lightly, so that it reads more clearly and fluently. Improve a few words in "
+    "each sentence, and keep its meaning, its language and its length. "
+    "Reply with the edited text only.\n\n{text}"
 )
 
 

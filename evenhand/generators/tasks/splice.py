@@ -1,4 +1,4 @@
-"""Texts of mixed authorship: joining sentences from both sides, and keeping the offsets exact through a cut."""
+"""Texts of mixed authorship: sentences from both sides, with offsets that stay exact through a cut."""
 
 from collections.abc import Sequence
 from itertools import groupby
