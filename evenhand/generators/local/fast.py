@@ -90,7 +90,7 @@ class RollingBatch:
 
     def _run(self, first: int, tokens: list[list[int]], lengths: list[int]) -> Any:
         binding = self._session.io_binding()
-        inputs = {
+        inputs: dict[str, Any] = {
             "tokens": np.array(tokens, np.int64),
             "last_positions": np.array(lengths, np.int32) - 1,
             "longest": np.array(max(lengths), np.int32),

@@ -17,12 +17,12 @@ class Sampling(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     seed: int = 0
-    temperature: float = Field(0.8, ge=0)
+    temperature: float = Field(0.6, ge=0)
     top_p: float = Field(0.95, ge=0, le=1)
     top_k: int = Field(40, ge=-1)
     """0 and -1 keep every token."""
     min_p: float = Field(0, ge=0, le=1)
-    repetition_penalty: float = Field(1.1, gt=0)
+    repetition_penalty: float = Field(1.05, gt=0)
     """Counts the prompt's tokens too, which keeps a small model from copying its passage."""
     presence_penalty: float = 0
     frequency_penalty: float = 0
