@@ -22,7 +22,7 @@ from evenhand.release.beside import Folder, folder_beside
 from evenhand.release.read import open_release
 from evenhand.release.write import file_entry
 from evenhand.schemas.errors import InputError
-from evenhand.schemas.evaluation import Evaluation
+from evenhand.schemas.evaluation import Evaluation, Location
 
 EVALUATION_FILE = "evaluation.json"
 SCORES_FILE = "scores.parquet"
@@ -223,7 +223,8 @@ def evaluate(
     places = [each.name for each in bench.generators]
     trials.sort(key=lambda trial: (places.index(trial.subset.name), names.index(trial.about.detector)))
 
-    attributed, located, classes = [], [], {}
+    located: list[Location] = []
+    attributed, classes = [], {}
     for part in bench.chosen:
         if part.kind == "attribution":
             unit = bench.release.manifest.balance.unit

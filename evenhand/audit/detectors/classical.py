@@ -65,7 +65,7 @@ def mlp(problem: Problem) -> Scored:
     )
 
     def log_probabilities(matrix: Any) -> Scores:
-        return np.log(np.maximum(model.predict_proba(matrix), 1e-30), dtype=np.float64)
+        return np.asarray(np.log(np.maximum(model.predict_proba(matrix), 1e-30)), np.float64)
 
     epochs, weights = [], []
     with threadpool_limits(1), warnings.catch_warnings():
