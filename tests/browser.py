@@ -10,7 +10,7 @@ import pytest
 
 @contextmanager
 def opened(path, **options):
-    """The page at `path`. Fails on leaving if it threw, logged an error, opened a dialog or loaded anything."""
+    """The page at `path`. Fails on leaving if it had an error, opened a dialog or loaded anything."""
     chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not chromium:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH")

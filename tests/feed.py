@@ -9,12 +9,12 @@ from tests.standin import rewrite
 
 SUBJECTS = {
     "vaccine": (
-        "The measles vaccine,A flu vaccine,The polio vaccine,A booster vaccine,The rabies vaccine,One vaccine",
+        "The measles vaccine,A flu vaccine,The polio vaccine,A booster vaccine,A rabies vaccine,One vaccine",
         "causes fever in,protects,was injected into,gave immunity to,prevents infection in,was tested on",
         "infants,hospital patients,pregnant women,nurses at the clinic,elderly patients,sick children",
     ),
     "football": (
-        "The football coach,A football referee,The football captain,A football striker,The football goalkeeper",
+        "The football coach,A football referee,The football captain,A football striker,A football keeper",
         "missed a penalty in,was sent off during,scored twice in,lost,played badly in,won a trophy after",
         "the cup final,the league match,the derby game,a friendly match,the championship game,the playoffs",
     ),

@@ -14,6 +14,7 @@ from evenhand.schemas.tables import Indices
 _FEWEST_ITEMS, _MOST_ITEMS = 5, 20
 _STALE_TURNS = 2  # in a row without a new statement
 _BARREN_TURNS = 8  # in a row without a pair
+_SPARE_CLAIMS = 3  # added to a topic's allowance, since few statements fit a topic of few claims
 _SCATTER = 0.25  # of the lengths in one list, as a share of their mean
 _GOLDEN = 0.618034  # steps of this size spread evenly over an interval, however many are taken
 
@@ -51,12 +52,12 @@ def _is_spent(subset: Subset, choice: Choice, topic: int, tries: int) -> bool:
         subset.has_ended(topic)
         or turns[-1].step - steps[fresh].max(initial=-1) >= _STALE_TURNS
         or turns[-1].step - steps[verdicts == 0].max(initial=-1) >= _BARREN_TURNS
-        or own.sum() >= tries * (subset.passages.pool["topic"] == topic).sum()
+        or own.sum() >= tries * ((subset.passages.pool["topic"] == topic).sum() + _SPARE_CLAIMS)
     )
 
 
 def next_turns(subset: Subset, choice: Choice, waiting: Indices, tries: int) -> Iterator[Question]:
-    """`waiting` are the claims without a partner. A topic gets up to `tries` statements per claim."""
+    """`waiting` are the claims without a partner. A topic gets about `tries` statements per claim."""
     pool, recipe = subset.passages.pool, subset.run.recipe
     asker, names, stretch = Asker(recipe, subset.generator), _topic_names(subset), _stretch(subset, choice)
     needed = recipe.pairs - len(choice.delivered) if recipe.pairs else len(waiting)

@@ -20,6 +20,7 @@ CLAIMS_COVERED = 0.9
 _TRIES = {"corpus": 3, "claims": 10}
 # This many responses without one pair mean a broken prompt or model, which more money will not mend.
 _HOPELESS = 40
+_REPEATS = 3  # of an earlier response, after which a passage is not asked for again
 
 
 class Round(NamedTuple):
@@ -57,7 +58,9 @@ def next_round(subset: Subset, choice: Choice) -> Round | None:
         turns = list(next_turns(subset, choice, waiting, generator.tries or _TRIES["claims"]))
         return Round(iter([turns]), len(turns)) if turns else None
     tries = generator.tries or (1 if wanted is None else _TRIES[recipe.kind])
-    waiting = waiting[~subset.closed[waiting] & (subset.tries[waiting] < tries)]
+    repeated = choice.source[(choice.verdict == REASONS.index(Reason.DUPLICATE)) & (choice.source >= 0)]
+    stale = np.bincount(repeated, minlength=len(subset.tries)) >= _REPEATS
+    waiting = waiting[~(subset.closed | stale | (subset.tries >= tries))[waiting]]
     if recipe.pairs:
         # Ask for a little under what the yield so far suggests: another round costs time, a surplus money.
         # A batch round can take a day, so there the balance tips the other way.

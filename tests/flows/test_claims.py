@@ -159,6 +159,15 @@ def test_a_list_stops_when_nothing_new_comes(tmp_path):
     assert "brought nothing more that fits, and the paired claims average" in built.shortfalls["openai"]
 
 
+def test_a_model_that_repeats_itself_is_not_asked_ten_times(tmp_path):
+    def reply(call):
+        return rewrite(call.passage) if "volcano" in call.passage else f"Not a vaccine, {call.passage[-12:]}"
+
+    with standin(reply) as server:
+        build(tmp_path, server, made_up_claims(["vaccine", "volcano"]))
+    assert max(Counter(call.passage for call in server.calls).values()) == 4
+
+
 def test_a_refusal_is_counted_and_ends_its_conversation(tmp_path):
     def reply(call):
         refuses = "vaccine" in call.body["messages"][0]["content"]

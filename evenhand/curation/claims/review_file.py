@@ -6,7 +6,9 @@ from pathlib import Path
 
 from evenhand.curation.claims.fold import Claim
 from evenhand.curation.claims.screen import PREFIX
+from evenhand.release.cells import safe_cell
 from evenhand.schemas.errors import InputError
+from evenhand.schemas.topics import UNASSIGNED
 from evenhand.sources.documents import cell_text
 from evenhand.sources.grid import fold
 from evenhand.sources.tables import read_table, table_columns
@@ -47,12 +49,6 @@ def decide(claim: Claim, decisions: Mapping[str, bool], selected: bool) -> bool:
     return all(made) if made else selected
 
 
-def _inert(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    is_number = cell.lstrip("-").isdigit()
-    return f"'{cell}" if cell.lstrip()[:1] in ("=", "+", "-", "@") and not is_number else cell
-
-
 def update_review(path: Path, selected: Iterable[tuple[Claim, int]], withdrawn: Collection[str]) -> None:
     """Add the selected claims that the file lacks, and take out withdrawn ones. All else in it stays."""
     header = table_columns(path, path.name, _COLUMNS[:2]) if path.exists() else list(_COLUMNS)
@@ -65,10 +61,10 @@ def update_review(path: Path, selected: Iterable[tuple[Claim, int]], withdrawn: 
     after = [dict(row) for row in before if _claim_id(row.get(column["id"])) not in withdrawn]
     topics = {}
     for claim, topic in selected:
-        topics[claim.id] = str(topic)
+        topics[claim.id] = "none" if topic == UNASSIGNED else str(topic)
         if claim.id not in rows:
             # The prefix keeps a spreadsheet from reading an id such as 12e345... as a number.
-            cells = (PREFIX + claim.id, "", str(topic), claim.text, " | ".join(claim.publishers))
+            cells = (PREFIX + claim.id, "", topics[claim.id], claim.text, " | ".join(claim.publishers))
             after.append(dict(zip(column.values(), cells, strict=True)))
     for row in after:
         if column["topic"] in row:
@@ -81,5 +77,5 @@ def update_review(path: Path, selected: Iterable[tuple[Claim, int]], withdrawn: 
         names = dict.fromkeys([*header, *(key for row in after for key in row)])
         writer = csv.DictWriter(file, names, quoting=csv.QUOTE_ALL)
         writer.writeheader()
-        writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in after)
+        writer.writerows({key: safe_cell(cell) for key, cell in row.items()} for row in after)
     draft.replace(path)
