@@ -47,10 +47,10 @@ def test_a_trained_model_keeps_its_predictions_and_answers():
         divergence(engine, load_weights(checkpoint, torch.float32), checkpoint.tokenizer.encode(text)) < 0.05
     )
     for name in ("onnx", "transformers"):
-        question = ask("What is the capital of France?", 30, temperature=0)
+        question = ask("What is the capital of France?", 30, temperature=0, repetition_penalty=1)
         (response,) = generate(local(SMOL, device="cpu", engine=name), [question])
-        assert (response.status, response.model) == ("ok", SMOL)
-        assert "Paris" in response.text
+        assert (response.status, response.text) == ("ok", "The capital of France is Paris.")
+        assert response.model == SMOL
 
 
 def test_a_model_is_converted_once_and_again_when_it_changes(tmp_path):
