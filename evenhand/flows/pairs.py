@@ -21,6 +21,14 @@ from evenhand.schemas.records import Exchange, Prose, Request
 from evenhand.schemas.tables import RESPONSES, to_records, to_table
 
 
+class PartlyAnswered(BudgetSpent):
+    """The budget ended within a round. `answers` are its exchanges, as far as they got."""
+
+    def __init__(self, cause: BudgetSpent, answers: Sequence[Iterator[list[Exchange]]] = ()) -> None:
+        super().__init__(str(cause))
+        self.answers = answers
+
+
 class Asks(Protocol):
     def ask(self, run: Run, rounds: Sequence[tuple[Generator, Round]]) -> list[Iterator[list[Exchange]]]: ...
 
@@ -49,7 +57,10 @@ class Desk(NamedTuple):
                 ]
 
         work = zip(rounds, spools, strict=True)
-        self.send([(generator, requests(each, spool), each.size) for (generator, each), spool in work])
+        try:
+            self.send([(generator, requests(each, spool), each.size) for (generator, each), spool in work])
+        except BudgetSpent as error:
+            raise PartlyAnswered(error, list(map(answered, spools))) from None
         return list(map(answered, spools))
 
 
@@ -86,7 +97,15 @@ def follow_up(subset: Subset, shard: list[Exchange], following: list[Question]) 
 def play(run: Run, desk: Asks, rounds: Sequence[tuple[Subset, Round]]) -> None:
     """One round, through all the steps of each task."""
     while rounds:
-        answers = desk.ask(run, [(subset.generator, round_) for subset, round_ in rounds])
+        try:
+            answers = desk.ask(run, [(subset.generator, round_) for subset, round_ in rounds])
+        except PartlyAnswered as ended:
+            for (subset, _), shards in zip(rounds, ended.answers, strict=True):
+                paid = (
+                    [each for each in shard if each.final and each.status != "unanswered"] for shard in shards
+                )
+                subset.absorb(to_table(shard, RESPONSES) for shard in paid)
+            raise
         subsets, rounds = [subset for subset, _ in rounds], []
         for subset, shards in zip(subsets, answers, strict=True):
             following: list[Question] = []

@@ -17,6 +17,7 @@ from evenhand.flows.rows import Dataset
 from evenhand.flows.run import Run
 from evenhand.release.card import dataset_card
 from evenhand.release.counts import count
+from evenhand.release.croissant import croissant
 from evenhand.release.read import PASSAGES_FILE, REJECTED_FILE, RESPONSES_FILE, Release, open_release
 from evenhand.release.write import (
     describe_file,
@@ -32,7 +33,7 @@ from evenhand.schemas.tables import PASSAGES, REJECTED, RESPONSES
 
 UNPUBLISHED = "unpublished"
 # Files that are derived from the rest of a release.
-COMPANIONS = {"README.md": dataset_card}
+COMPANIONS = {"README.md": dataset_card, "croissant.json": croissant}
 
 
 def audit_rows(run: Run, passages: Passages, dataset: Dataset) -> Gated:

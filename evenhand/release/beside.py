@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import fsspec
 
@@ -21,6 +21,19 @@ class Folder(NamedTuple):
     @property
     def location(self) -> str:
         return Release(self.files, self.root).location
+
+    @contextmanager
+    def text_file(self, name: str) -> Iterator[TextIO]:
+        """For what is too large to hold in memory. It appears only once it is complete."""
+        path, staged = f"{self.root}/{name}", f"{self.root}/.{os.getpid()}-{name}"
+        with _writing(self.location):
+            try:
+                with self.files.open(staged, "w", encoding="utf-8", newline="") as file:
+                    yield file
+                self.files.mv(staged, path)
+            finally:
+                if self.files.exists(staged):
+                    self.files.rm(staged)
 
     def write(self, contents: Mapping[str, bytes]) -> None:
         """Each file appears whole, and takes the place of a link rather than following it."""

@@ -68,9 +68,7 @@ class Release:
         values = parse_yaml(self.manifest_bytes.decode(errors="replace"), name)
         record = values.get("record")
         if not isinstance(record, dict):
-            raise InputError(
-                f"{name} is a recipe, not a release's manifest: name a folder like datasets/NAME/v1"
-            )
+            raise InputError(f"{name} has no record, so it is not a release's manifest")
         if isinstance(record.get("format"), int) and record["format"] > FORMAT:
             raise NewerFormat(
                 f"{name} has format {record['format']}, and this evenhand reads up to {FORMAT}: upgrade evenhand"
@@ -84,6 +82,12 @@ class Release:
     @property
     def subsets(self) -> list[str]:
         return list(self.record.counts.subsets)
+
+    @property
+    def columns(self) -> list[str]:
+        """Of the data, which is the same in every subset."""
+        with self.open(self.data_files()[0]) as file:
+            return list(pq.read_schema(file).names)
 
     def shards(self, name: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """One of the parquet files, a row group at a time. A pair never spans two row groups."""
