@@ -15,10 +15,12 @@ from evenhand.curation.edges import edge_kind
 from evenhand.curation.house_style import neutral_style
 from evenhand.curation.language import detect_language
 from evenhand.curation.pool import SIGNATURE, Index
+from evenhand.curation.recitation import is_recited
 from evenhand.curation.sentences import length
-from evenhand.curation.similarity import copied_share, is_copy, shingles, signatures
+from evenhand.curation.similarity import is_copy, shingles, signatures
 from evenhand.generators.requests import messages_of
 from evenhand.generators.tasks import TASKS, copy_threshold
+from evenhand.generators.tasks.continuation import finished
 from evenhand.generators.tasks.task import Job, whole
 from evenhand.schemas.generator import Generator
 from evenhand.schemas.ids import content_id, draw, number
@@ -27,8 +29,6 @@ from evenhand.schemas.recipe import Recipe
 from evenhand.schemas.records import Document, Exchange, Passage, Prose, Rejection, Section
 from evenhand.schemas.tables import REJECTED, RESPONSES, to_records, to_table
 
-# A text with this share of its words in runs from the source document was recited, not written.
-RECITED = 0.5
 _STATUS_REASONS = {
     "truncated": Reason.TRUNCATED,
     "refused": Reason.REFUSED,
@@ -71,6 +71,7 @@ CANDIDATE_INDEX = np.dtype(
         ("sample", "i4"),
         ("step", "i4"),
         ("topic", "i4"),
+        ("stratum", "u8"),  # as in the pool, for an item of a list; 0 otherwise
         ("edge", "u1"),
         ("whole_length", "i4"),
         *[(f"{side}_{name}", *kind) for side in ("human", "ai") for name, kind in
@@ -113,8 +114,11 @@ def clean_exchange(
     ):
         texts = items
     failure = _STATUS_REASONS.get(exchange.status)
+    # Free writing has no ending to reach, so its whole sentences stand wherever the limit stopped it.
+    task = TASKS[generator.task]
+    ran_on = failure is Reason.TRUNCATED and task.from_memory and exchange.step == len(task.steps) - 1
     # Only the last item of a truncated list is cut short.
-    failed = [(texts.pop(), failure)] if failure else []
+    failed = [(texts.pop(), failure)] if failure and not ran_on else []
     prompt = messages_of(generator, orjson.loads(exchange.request))[-1].content if exchange.request else None
     found: list[tuple[str, Prose | Reason]] = []
     for text in texts:
@@ -122,6 +126,10 @@ def clean_exchange(
         cleaned = clean(
             text, source, prompt, spoken, copy_threshold=copy_threshold(generator), recorded=prompt is None
         )
+        if ran_on:
+            cleaned = finished(cleaned) if isinstance(cleaned, Prose) else cleaned
+            if cleaned is Reason.EMPTY or (isinstance(cleaned, Prose) and not cleaned.text):
+                cleaned = Reason.TRUNCATED
         if recipe.kind == "claims" and isinstance(cleaned, Prose):
             cleaned = neutral_style(cleaned, spoken)
             if source and is_copy(source, cleaned.text, copy_threshold(generator)):
@@ -166,23 +174,24 @@ def curate(batch: Batch) -> Curated:
         drawn = {"wording": exchange.wording, "persona": exchange.persona, "decoding": exchange.decoding}
         columns = {key: value for key, value in drawn.items() if value is not None}
         span, pair = whole(prose) if passage else _passage_sized(recipe, prose), None
-        if passage and (recipe.balance.method != "match" or not task.matchable):
+        if passage:
             job = Job(passage, exchange.sample, recipe.seed, exchange.request is None)
-            pair = task.pair(
-                job, prose, recipe.balance, lambda _, ai: not is_copy(passage.text, ai, threshold)
-            )
+            if exchange.status == "truncated" and not task.is_long_enough(job, prose):
+                return Reason.TRUNCATED
+            if task.from_memory and is_recited(known_runs(passage.document), task.sides(job, prose)[1]):
+                return Reason.NEAR_COPY
+            if recipe.balance.method != "match" or task.splice or not task.matchable:
+                pair = task.pair(
+                    job, prose, recipe.balance, lambda _, ai: not is_copy(passage.text, ai, threshold)
+                )
         if pair:
             span, columns = pair.ai, {**columns, **pair.columns}
-        elif not task.matchable:
+        elif task.splice or not task.matchable:
             unpaired_lengths.append(length(prose.text, recipe.balance.unit))
             return Reason.UNMATCHED
-        if passage and task.from_memory:
-            written = " ".join(span.text[start:end] for start, end in columns.get("spans", [[0, None]]))  # type: ignore[union-attr, misc]
-            if copied_share(known_runs(passage.document), written) >= RECITED:
-                return Reason.NEAR_COPY
         if passage and task.columns:
             columns |= task.columns(passage.text, span.text)
-        partner = (exchange.passage_id, *pair.human, recipe.balance.method) if pair else ()
+        partner = (exchange.passage_id, *pair.human, recipe.balance.method) if pair and pair.human else ()
         ids = (name, exchange.request_id, exchange.passage_id, exchange.model)
         return Candidate(*ids, orjson.dumps(columns).decode(), *prose, *span, *partner)
 
@@ -212,11 +221,11 @@ def curate(batch: Batch) -> Curated:
             else:
                 kept.append((outcome, exchange))
     table = to_table([candidate for candidate, _ in kept], CANDIDATES)
-    return Curated(table, _summarise(recipe, kept), to_table(rejected, REJECTED), unpaired_lengths)
+    return Curated(table, _summarise(batch, kept), to_table(rejected, REJECTED), unpaired_lengths)
 
 
-def _summarise(recipe: Recipe, kept: Sequence[tuple[Candidate, Exchange]]) -> Index:
-    index = np.zeros(len(kept), CANDIDATE_INDEX)
+def _summarise(batch: Batch, kept: Sequence[tuple[Candidate, Exchange]]) -> Index:
+    recipe, index = batch.recipe, np.zeros(len(kept), CANDIDATE_INDEX)
     candidates, unit = [candidate for candidate, _ in kept], recipe.balance.unit
     for name in ("passage_id", "partner_id", "group_id"):
         index[name] = [getattr(each, name) or "" for each in candidates]
@@ -224,6 +233,11 @@ def _summarise(recipe: Recipe, kept: Sequence[tuple[Candidate, Exchange]]) -> In
     index["sample"] = [exchange.sample for _, exchange in kept]
     index["step"] = [exchange.step for _, exchange in kept]
     index["topic"] = [-1 if exchange.topic is None else exchange.topic for _, exchange in kept]
+    if batch.generator.task == "list":
+        index["stratum"] = [
+            number(batch.languages.get(exchange.topic) or detect_language(each.whole)[0], exchange.topic)
+            for each, exchange in kept
+        ]
     index["edge"] = [edge_kind(each.ai_text) for each in candidates]
     index["whole_length"] = [length(each.whole, unit) for each in candidates]
     for side in ("human", "ai"):

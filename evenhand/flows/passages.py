@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import orjson
 import pyarrow as pa
 from numpy.typing import NDArray
 
@@ -18,7 +19,7 @@ from evenhand.curation.pool import POOL, Index, find, index_passages
 from evenhand.curation.split import split_pool
 from evenhand.flows.recipe_file import output_of
 from evenhand.flows.run import Run, SourceFiles
-from evenhand.generators.questions import columns_needed
+from evenhand.generators.questions import PASSAGE_SLOTS, columns_needed
 from evenhand.generators.recorded import recorded_beside, recorded_columns
 from evenhand.release.spool import SHARD_ROWS, Spool, by_shard
 from evenhand.schemas.errors import InputError
@@ -195,6 +196,18 @@ def check_names(run: Run, files: SourceFiles, index: Index) -> None:
                 raise InputError(f'{recipe.file_name}: {key}: no document or source file is named "{name}"')
 
 
+def _check_slots(recipe: Recipe, spool: Spool) -> None:
+    """A book has no columns to miss, so a misspelt slot would only leave a gap in every prompt."""
+    blank = set(prompt_columns(recipe))
+    for fields in (each for shard in spool if blank for each in shard["fields"].unique().to_pylist()):
+        blank -= {name for name, value in orjson.loads(fields).items() if str(value).strip()}
+    if blank:
+        raise InputError(
+            f"{recipe.file_name}: a prompt uses {{{min(blank)}}}, but no source has a column of that name with "
+            f"anything in it; the slots that need none are {', '.join(sorted(PASSAGE_SLOTS))}"
+        )
+
+
 def offer(run: Run, spool: Spool, index: Index) -> Passages:
     """Give each passage that was kept its split."""
     if not len(index):
@@ -202,6 +215,7 @@ def offer(run: Run, spool: Spool, index: Index) -> Passages:
             {reason for shard in run.rejected for reason in shard["reason"].unique().to_pylist()}
         )
         raise InputError(f"{run.recipe.file_name}: the sources hold no usable passage ({', '.join(reasons)})")
+    _check_slots(run.recipe, spool)
     pool = index[np.argsort(index["id"])]
     return Passages(spool, pool, split_pool(pool, run.recipe, run.inherited.pins))
 

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import orjson
 
+from evenhand.curation.language import UNDETERMINED
 from evenhand.curation.sentences import length
 from evenhand.generators.prompts import render, slots
 from evenhand.generators.requests import estimate_tokens, make_request
@@ -15,12 +16,12 @@ from evenhand.generators.tasks.task import Job
 from evenhand.schemas.generator import Generator
 from evenhand.schemas.ids import draw, number
 from evenhand.schemas.recipe import Recipe
-from evenhand.schemas.records import Exchange, Message, Request
+from evenhand.schemas.records import Exchange, Message, Passage, Request
 
 Option = TypeVar("Option")
 
 PASSAGE_SLOTS = {"text", "words", "characters", "language", "domain", "keywords", "entities"}
-LIST_SLOTS = {"topic", "count", "words"}
+LIST_SLOTS = {"topic", "count", "words", "language"}
 # A truncated response is paid for and lost, so an API gets ample room. A local model's time is the cost,
 # and a response far over length would be cut back anyway.
 _ROOM = {"local": (1.7, 48)}
@@ -64,7 +65,14 @@ class Asker:
     def __init__(self, recipe: Recipe, generator: Generator) -> None:
         self.generator, self.seed = generator, recipe.seed
         self.steps = templates(recipe, generator)
+        self._names_language = recipe.language != "en"
         self._shows_text = all("text" in slots(template) for template in self.steps[-1])
+        self._columns = sorted(columns_needed(recipe, generator))
+
+    def blank_column(self, passage: Passage) -> str | None:
+        """One that the prompt needs and the passage's row leaves empty."""
+        fields = orjson.loads(passage.fields) if self._columns else {}
+        return next((name for name in self._columns if not str(fields.get(name, "")).strip()), None)
 
     def _pick(self, options: Sequence[Option], *subject: object) -> Option:
         return options[int(draw(self.seed, *subject) * len(options))] if len(options) > 1 else options[0]
@@ -81,7 +89,7 @@ class Asker:
         generator = self.generator
         wording = self._pick(range(len(self.steps[-1])), "wording", subject)
         persona = self._pick([*_listed(generator.persona)] or [""], "persona", subject)
-        grid = sorted(generator.decoding.items())
+        grid = sorted((key, values) for key, values in generator.decoding.items() if values != [])
         decoding = {key: self._pick(_listed(values), key, subject) for key, values in grid}
         factor, margin = _ROOM.get(generator.provider, _API_ROOM)
         request = make_request(
@@ -105,7 +113,7 @@ class Asker:
     ) -> Question | None:
         """None where the passage does not suit the task. `stretch` scales the length that is asked for."""
         passage, brief = job.passage, TASKS[self.generator.task].brief(job)
-        if brief is None:
+        if brief is None or self.blank_column(passage):
             return None
         values: Mapping[str, Callable[[], object]] = {
             "text": lambda: previous or brief.shown,
@@ -144,7 +152,7 @@ class Asker:
         self,
         topic: int,
         name: str,
-        example: str,
+        example: Passage,
         earlier: Sequence[Exchange],
         sample: int = 0,
         stretch: float = 1.0,
@@ -153,17 +161,21 @@ class Asker:
         """The next turn of a conversation: up to `count` statements, `stretch` times as long as `example`."""
         generator, step = self.generator, earlier[-1].step + 1 if earlier else 0
         factor, margin = _ROOM.get(generator.provider, _API_ROOM)
-        each = round(max(1, stretch) * estimate_tokens(example)) + 4
+        each = round(max(1, stretch) * estimate_tokens(example.text)) + 4
         # Half of the window is left for the conversation so far.
         room = min(generator.max_tokens or generator.context, generator.context // 2)
         count = max(1, min(count, int((room - margin) / (factor * each))))
         answer = generator.max_tokens or min(room, int(factor * count * each) + margin)
-        values = {"topic": name, "count": count, "words": max(3, round(stretch * length(example, "words")))}
+        words = max(3, round(stretch * length(example.text, "words")))
+        values = {"topic": name or example.text, "count": count, "words": words, "language": example.language}
 
         def turns(wording: int) -> list[Message]:
             opening, more = (
                 render(text, values.__getitem__) for text in (self.steps[-1][wording], listing.MORE)
             )
+            if self._names_language and example.language != UNDETERMINED:
+                wish = render(listing.LANGUAGE, values.__getitem__)
+                opening, more = opening if generator.prompt else f"{wish} {opening}", f"{more} {wish}"
             persona = max(_listed(generator.persona), key=len, default="")
             return listing.conversation(
                 opening, more, earlier, generator.context - answer - estimate_tokens(persona)

@@ -31,6 +31,12 @@ def after(prose: Prose, offset: int) -> Prose:
     return Prose(text, [end - len(prose.text) + len(text) for end in prose.ends if end > start])
 
 
+def finished(prose: Prose) -> Prose:
+    """Of a text that ran into its token limit, the sentences that are surely whole."""
+    stop = max(breaks(prose), default=0)
+    return Prose(prose.text[:stop], [end for end in prose.ends if end <= stop])
+
+
 def _word_end(prose: Prose, count: int) -> int:
     """The end of the sentence that holds the word of that number."""
     for sentence, end in zip(sentences(prose), prose.ends, strict=True):
@@ -46,11 +52,11 @@ def shared_opening(human: Prose, ai: Prose) -> tuple[int, int]:
 
 
 def new_part(passage: Prose, shown: int, ai: Prose) -> Prose:
-    """A continuation, less whatever it starts by repeating of the `shown` characters of the passage."""
-    repeated, opening = shared_opening(passage, ai)[1], passage.text[:shown]
+    """A continuation, less whatever it starts by repeating of the passage, if it was `shown` any."""
+    repeated = shared_opening(passage, ai)[1]
     for sentence, end in zip(sentences(ai), ai.ends, strict=True):
         if end > repeated:
-            if not (opening and is_copy(opening, sentence, _REPEATED)):
+            if not (shown and is_copy(passage.text, sentence, _REPEATED)):
                 break
             repeated = end
     return after(ai, repeated)

@@ -7,7 +7,7 @@ from evenhand.curation.edges import edge_kind
 from evenhand.curation.sentences import sentences
 from evenhand.curation.similarity import words
 from evenhand.generators.tasks.rewrite import PROMPT
-from evenhand.generators.tasks.splice import Piece, splice
+from evenhand.generators.tasks.splice import Piece, splice, splice_alone
 from evenhand.generators.tasks.task import Brief, Job, Pair, Task
 from evenhand.schemas.balance import Balance
 from evenhand.schemas.records import Prose
@@ -34,7 +34,7 @@ def _counterparts(human: Sequence[str], ai: Sequence[str]) -> dict[int, int]:
     return found
 
 
-def _pair(job: Job, ai: Prose, balance: Balance, accept: Accept) -> Pair | None:
+def _splice(job: Job, ai: Prose, balance: Balance, accept: Accept) -> Pair | None:
     human, rewritten = sentences(job.passage.prose), sentences(ai)
     swaps = {
         index: rewritten[other]
@@ -42,19 +42,20 @@ def _pair(job: Job, ai: Prose, balance: Balance, accept: Accept) -> Pair | None:
         if edge_kind(human[index]) == edge_kind(rewritten[other]) == 0
         and accept(human[index], rewritten[other])
     }
-    for attempt in range(_DRAWS if swaps else 0):
+
+    def drawn(attempt: int) -> list[Piece]:
         count = 1 + int(job.draw(("count", attempt)) * (len(human) // 2))
         chosen = set(sorted(swaps, key=lambda index: job.draw(("swap", attempt, index)))[:count])
-        pieces = [
-            Piece(swaps[i], True) if i in chosen else Piece(each, False) for i, each in enumerate(human)
-        ]
-        if pair := splice(job, pieces, balance, accept):
-            return pair
-    return None
+        return [Piece(swaps[i], True) if i in chosen else Piece(each, False) for i, each in enumerate(human)]
+
+    if not swaps:
+        return None
+    pairs = (splice(job, drawn(attempt), balance, accept) for attempt in range(_DRAWS))
+    return next(filter(None, pairs), None) or splice_alone(job, drawn(0), accept)
 
 
 def _brief(job: Job) -> Brief | None:
     return Brief(job.passage.text, job.passage.text) if len(job.passage.ends) > 1 else None
 
 
-MIXED = Task((PROMPT,), brief=_brief, splice=_pair, matchable=False)
+MIXED = Task((PROMPT,), brief=_brief, splice=_splice)

@@ -1,12 +1,12 @@
 """Texts of mixed authorship: sentences from both sides, with offsets that stay exact through a cut."""
 
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from evenhand.audit.switches import inspect_switches
-from evenhand.curation.cut import Accept, Span
-from evenhand.curation.normalise import normalise
+from evenhand.curation.cut import Accept
 from evenhand.curation.sentences import join, sentences
 from evenhand.generators.tasks.task import Job, Pair, balanced
 from evenhand.schemas.balance import Balance
@@ -17,33 +17,53 @@ class Piece(NamedTuple):
     by_ai: bool
 
 
-def splice(job: Job, pieces: Sequence[Piece], balance: Balance, accept: Accept) -> Pair | None:
-    """The pieces as one text, paired with the wholly human passage. `spans` are its AI stretches."""
+def splice(
+    job: Job,
+    pieces: Sequence[Piece],
+    balance: Balance,
+    accept: Accept,
+    suits: Callable[[Sequence[bool]], bool] = bool,
+) -> Pair | None:
+    """The pieces as one text, paired with the wholly human passage. `spans` are its AI stretches.
+
+    `suits` is told which sentences of a cut are AI, and may refuse it.
+    """
     # Joined as any text is, so that the spacing at a switch is like that between any two sentences.
     mixed = join([piece.sentence for piece in pieces], job.passage.language)
-    if sentences(mixed) != [piece.sentence for piece in pieces] or normalise(mixed.text) != mixed.text:
+    if sentences(mixed) != [piece.sentence for piece in pieces]:
         return None
-    places = [
-        (end - len(piece.sentence), end, piece.by_ai) for piece, end in zip(pieces, mixed.ends, strict=True)
-    ]
 
-    def stretches(span: Span) -> list[list[int]]:
-        """Empty unless the span is a plain slice that holds text of both authors."""
-        inside = [place for place in places if span.start <= place[0] and place[1] <= span.end]
-        if span.text != mixed.text[span.start : span.end] or all(by_ai for _, _, by_ai in inside):
+    def stretches(text: str) -> list[list[int]]:
+        """Of a cut, which may have gained quotation marks at its edges. Empty if it does not suit."""
+        core = text.strip("\"'")
+        if (at := mixed.text.find(core)) < 0:
             return []
-        runs = (list(run) for by_ai, run in groupby(inside, lambda place: place[2]) if by_ai)
-        return [[run[0][0] - span.start, run[-1][1] - span.start] for run in runs]
+        kept = range(bisect_right(mixed.ends, at), bisect_left(mixed.ends, at + len(core)) + 1)
+        authors = [pieces[index].by_ai for index in kept]
+        if all(authors) or not suits(authors):
+            return []
+        shift, found = text.find(core) - at, []
+        for first, *others in (list(run) for by_ai, run in groupby(kept, lambda i: pieces[i].by_ai) if by_ai):
+            last = max(others, default=first)
+            start, end = mixed.ends[first] - len(pieces[first].sentence) + shift, mixed.ends[last] + shift
+            found.append([0 if first == kept[0] else start, len(text) if last == kept[-1] else end])
+        return found
 
     def acceptable(human: str, text: str) -> bool:
-        start = mixed.text.find(text)
-        found = stretches(Span(text, start, start + len(text))) if start >= 0 else []
+        found = stretches(text)
         return (
             bool(found)
-            and accept(human, " ".join(text[first:last] for first, last in found))
+            and accept(human, " ".join(text[start:end] for start, end in found))
             and not inspect_switches(text, found, job.passage.language).fault
         )
 
     pair = balanced(job.passage.prose, mixed, balance, acceptable)
-    spans = stretches(pair.ai) if pair else []
-    return pair._replace(columns={"spans": spans}) if pair and spans else None
+    return pair and pair._replace(columns={"spans": stretches(pair.ai.text)})
+
+
+def splice_alone(
+    job: Job, pieces: Sequence[Piece], accept: Accept, suits: Callable[[Sequence[bool]], bool] = bool
+) -> Pair | None:
+    """The pieces as one uncut text, for a passage that no cut of them fits."""
+    pair = splice(job, pieces, Balance(method="none"), accept, suits)
+    return pair and pair._replace(human=None)

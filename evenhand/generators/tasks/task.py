@@ -30,7 +30,7 @@ class Brief(NamedTuple):
 
 
 class Pair(NamedTuple):
-    human: Span
+    human: Span | None  # None where the AI text must find a partner by length
     ai: Span
     columns: Mapping[str, Any] = {}  # of the AI row
 
@@ -80,11 +80,17 @@ class Task(NamedTuple):
     columns: Callable[[str, str], Mapping[str, Any]] | None = None  # from the passage and the AI text
     copy_threshold: float = COPY_THRESHOLD
     matchable: bool = True  # a response that its passage does not fit may pair with another
-    from_memory: bool = False  # the model writes text that it was not shown, and may recite the document
+    from_memory: bool = False  # the model writes text that it was not shown: it may recite, or run on
 
     def pair(self, job: Job, ai: Prose, balance: Balance, accept: Accept) -> Pair | None:
         if self.splice:
             return self.splice(job, ai, balance, accept)
         human, written = self.sides(job, ai)
         pair = balanced(human, written, balance, accept)
-        return pair and Pair(within(pair.human, human, job.passage.prose), within(pair.ai, written, ai))
+        if not (pair and pair.human):
+            return None
+        return Pair(within(pair.human, human, job.passage.prose), within(pair.ai, written, ai))
+
+    def is_long_enough(self, job: Job, ai: Prose) -> bool:
+        brief = self.brief(job)
+        return bool(brief and len(ai.text) >= len(brief.target))
