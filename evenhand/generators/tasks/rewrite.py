@@ -3,8 +3,8 @@
 from evenhand.generators.tasks.task import Task
 
 PROMPT = (
-    "Rewrite the following passage in your own words. Keep its meaning, its language and its length, "
-    "about {words} words. Reply with the rewritten passage only.\n\n{text}"
+    "Rewrite this text using different wording, keeping all of its details. "
+    "Keep its language, and write about {words} words.\n\n{text}"
 )
 CLAIM_PROMPT = (
     "Restate the following claim in different words, in the same language, as one sentence of about "
