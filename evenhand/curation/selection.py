@@ -117,8 +117,8 @@ def _match_the_rest(choice: Choice, pool: Index, offered: Mask, recipe: Recipe) 
             kinds = np.unique(pool["stratum"], return_inverse=True)[1] * len(SPLITS) + pool["split"]
             human_kinds, ai_kinds = kinds[humans], kinds[source]
         else:
-            ai_kinds = index["topic"][rest] + 1
-            human_kinds = (pool["topic"][humans] + 1) * ai_kinds.any()
+            strata = np.append(pool["stratum"][humans] * index["stratum"].any(), index["stratum"][rest])
+            human_kinds, ai_kinds = np.split(np.unique(strata, return_inverse=True)[1], [len(humans)])
         place = np.full(len(pool) + 1, -1)
         place[humans] = np.arange(len(humans))
         found = match(

@@ -32,7 +32,7 @@ def openings(subset: Subset, claims: Sequence[Passage]) -> Iterator[Question]:
     asker, names = Asker(subset.run.recipe, subset.generator), _topic_names(subset)
     for sample, claim in enumerate(claims):
         topic = claim.topic or 0
-        yield asker.about_topic(topic, names[topic] or claim.text, claim.text, [], sample)
+        yield asker.about_topic(topic, names[topic], claim, [], sample)
 
 
 def _stretch(subset: Subset, choice: Choice) -> float:
@@ -74,7 +74,7 @@ def next_turns(subset: Subset, choice: Choice, waiting: Indices, tries: int) -> 
         aim = missing[int((0.5 + step * _GOLDEN) % 1 * len(missing))]
         near = int((np.abs(pool["length"][missing] / pool["length"][aim] - 1) <= _SCATTER).sum())
         count = min(max(_FEWEST_ITEMS, 2 * min(near, needed)), _MOST_ITEMS)
-        example = subset.passages.records(np.array([aim]))[0].text
+        example = subset.passages.records(np.array([aim]))[0]
         subset.aims[topic, step] = stretch * pool["length"][aim]
         needed -= min(near, count // 2)
-        yield asker.about_topic(topic, names[topic] or example, example, turns, 0, stretch, count)
+        yield asker.about_topic(topic, names[topic], example, turns, 0, stretch, count)

@@ -33,7 +33,9 @@ def target(subset: Subset) -> int | None:
     recipe = subset.run.recipe
     if recipe.pairs or recipe.kind != "claims":
         return recipe.pairs
-    return math.ceil(CLAIMS_COVERED * on_offer(recipe, subset.passages.pool, subset.generator.name).sum())
+    return math.ceil(
+        CLAIMS_COVERED * int(on_offer(recipe, subset.passages.pool, subset.generator.name).sum())
+    )
 
 
 def _waiting(subset: Subset, choice: Choice) -> Indices:

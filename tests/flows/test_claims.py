@@ -6,6 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import evenhand
+from evenhand.curation.topics.embed import ENGLISH_MODEL
 from evenhand.generators.requests import estimate_tokens
 from evenhand.release.read import open_release
 from tests.feed import claims_recipe, lister, made_up_claims, restater
@@ -166,6 +167,23 @@ def test_a_model_that_repeats_itself_is_not_asked_ten_times(tmp_path):
     with standin(reply) as server:
         build(tmp_path, server, made_up_claims(["vaccine", "volcano"]))
     assert max(Counter(call.passage for call in server.calls).values()) == 4
+
+
+def test_a_list_is_asked_for_and_matched_in_each_language(tmp_path):
+    german = "Der Vulkan hat in der letzten Nacht das ganze Dorf mit {} bedeckt."
+
+    def reply(call):
+        return f"1. {german.format('Staub')}" if '"de"' in call.prompt else lister()(call)
+
+    rows = [*made_up_claims(["volcano"], 5), {"text": german.format("seiner Asche").replace("ganze ", "")}]
+    topics = {"model": ENGLISH_MODEL}
+    with standin(reply) as server:
+        built = build(tmp_path, server, rows, "list", language="any", topics=topics)
+    assert Counter((row["label"], row["language"], "Vulkan" in row["text"]) for row in rows_of(built)) == {
+        (label, language, language == "de"): count
+        for label in (0, 1)
+        for language, count in (("de", 1), ("en", 5))
+    }
 
 
 def test_a_refusal_is_counted_and_ends_its_conversation(tmp_path):

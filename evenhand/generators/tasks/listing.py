@@ -7,11 +7,12 @@ from evenhand.generators.tasks.task import Task
 from evenhand.schemas.records import Exchange, Message
 
 PROMPT = (
-    "List {count} short, checkable statements about the following topic, in the language of its words. "
+    "List {count} short, checkable statements about the following topic. "
     "Make each one a full sentence of about {words} words that stands on its own. "
     "Reply with a numbered list only.\n\n{topic}"
 )
 MORE = "List {count} more, unlike those so far, each a full sentence of about {words} words."
+LANGUAGE = 'Write in the language whose ISO 639 code is "{language}".'
 ITEMS = 10  # in a typical turn
 
 # Numbers and names take more tokens than estimated, and a chat template adds some to each message.
