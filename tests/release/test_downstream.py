@@ -34,11 +34,10 @@ def test_data_frames_read_the_files(release):
     path, expected = f"{release.path}/data/mine/train.parquet", texts(release, "mine", "train")
     assert list(pandas.read_parquet(path)["text"]) == list(polars.read_parquet(path)["text"]) == expected
     every = duckdb.read_parquet(f"{release.path}/data/*/*.parquet")
-    assert every.count("*").fetchone() == (len(rows_of(release)),)
+    assert len(every.fetchall()) == len(rows_of(release))
 
 
-def test_datasets_loads_each_subset_by_its_card(release, tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
+def test_datasets_loads_each_subset_by_its_card(release, tmp_path):
     import datasets
 
     loaded = datasets.load_dataset(release.path, "other-1.5", cache_dir=tmp_path)
