@@ -199,11 +199,12 @@ def _describe_further(result: "Evaluation") -> None:
         ["detector", "accuracy", "macro-F1", "chance"],
         ([e.detector, figure(e.accuracy), figure(e.macro_f1), f"{e.chance:.3f}"] for e in result.attribution),
     )
-    for first in result.attribution[:1]:
+    if result.attribution:
+        best = max(result.attribution, key=lambda each: each.accuracy.value)
         _section(
-            f"Confusion of {first.detector}: the writer down, the guess across",
-            ["", *first.classes],
-            ([name, *row] for name, row in zip(first.classes, first.confusion, strict=True)),
+            f"Confusion of {best.detector}: the writer down, the guess across",
+            ["", *best.classes],
+            ([name, *row] for name, row in zip(best.classes, best.confusion, strict=True)),
         )
     _section(
         "Finding the AI sentences",

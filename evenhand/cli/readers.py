@@ -78,5 +78,5 @@ def _describe(study: "Study") -> None:
     if study.judgement:
         say(f"Written to {study.path}")
     else:
-        say(f"Give each reader one file from {study.path}/sheets, as CSV or xlsx. Keep key.json from them.")
+        say(f"Give each reader one file from {study.path}/sheets. Keep study-key.json from them.")
         say("To score the filled sheets, run this again with their folder after the release.")

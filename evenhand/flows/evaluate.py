@@ -22,7 +22,7 @@ from evenhand.release.beside import Folder, folder_beside
 from evenhand.release.read import open_release
 from evenhand.release.write import file_entry
 from evenhand.schemas.errors import InputError
-from evenhand.schemas.evaluation import Evaluation, Location
+from evenhand.schemas.evaluation import Attribution, Evaluation, Location
 
 EVALUATION_FILE = "evaluation.json"
 SCORES_FILE = "scores.parquet"
@@ -79,6 +79,40 @@ def _file_scorer(
     return lambda rows: {row.id: scores[row.id] for row in rows if row.id in scores}
 
 
+def _folder_name(bench: Bench, detectors: Sequence[str]) -> str:
+    some = [subset.name for subset in bench.chosen] if len(bench.chosen) < len(bench.subsets) else []
+    return "+".join([*(detectors or ["baselines"]), *some])
+
+
+def _trials(bench: Bench, detectors: Mapping[str, Detector]) -> Iterator[Trial]:
+    for name, each in detectors.items():
+        if not each.trained:
+            yield from fixed_trials(
+                bench, name, scorer(each, bench.seed), each.threshold, False, each.baseline
+            )
+    trained = {name: each for name, each in detectors.items() if each.trained}
+    for subset in bench.generators:
+        yield from trained_trials(bench, subset, trained)
+
+
+def _attributions(
+    bench: Bench, detectors: Mapping[str, Detector]
+) -> tuple[list[Attribution], dict[str, dict[str, str]]]:
+    """With the class that each detector gave each row."""
+    results, classes, unit = [], {}, bench.release.manifest.balance.unit
+    for subset in (each for each in bench.chosen if each.kind == "attribution"):
+        for found, called in attributions(subset, bench.training(subset), detectors, bench.seed, unit):
+            results.append(found)
+            classes[found.detector] = dict(zip((row.id for row in subset.test), called, strict=True))
+    return results, classes
+
+
+def _locations(bench: Bench, detectors: Mapping[str, Detector]) -> Iterator[Location]:
+    for subset in bench.generators:
+        if subset.kind in ("boundary", "mixed"):
+            yield from locations(subset, bench.training(subset), detectors, bench.seed)
+
+
 def _tables(bench: Bench, trials: Sequence[Trial]) -> dict[str, Any]:
     by_detector: dict[str, list[Trial]] = {}
     for trial in trials:
@@ -105,7 +139,7 @@ def _tables(bench: Bench, trials: Sequence[Trial]) -> dict[str, Any]:
     }
 
 
-def _notes(bench: Bench, result: Evaluation, names: Sequence[str], own: Sequence[str]) -> Iterator[str]:
+def _notes(bench: Bench, result: Evaluation, names: Sequence[str]) -> Iterator[str]:
     release = bench.release
     for name in release.data_files():
         if (entry := release.record.files.get(name)) and entry.sha256 != file_entry(release, name).sha256:
@@ -128,17 +162,24 @@ def _notes(bench: Bench, result: Evaluation, names: Sequence[str], own: Sequence
             )
     if few := dict.fromkeys(each.subset for each in result.detection if each.metrics.human < 100):
         yield f"Under 100 human test texts ({', '.join(few)}): a 1% FPR allows no false positive."
-    for name in own:
+    for name in names:
         rows = [each for each in result.detection if each.detector == name]
+        rows = [each for each in rows if not (each.trained_on or each.baseline)]
         if any(each.threshold is None for each in rows):
             yield (
                 f"{name} has scores outside 0 to 1, so accuracy, F1 and deception need a threshold: "
                 "give --threshold, or score the validation rows too."
             )
-        if rows and (worst := max(each.metrics.auroc.interval[1] for each in rows)) < 0.5:
+        aurocs = [each.metrics.auroc for each in rows]
+        if all(each.value < 0.5 for each in aurocs) and any(each.interval[1] < 0.5 for each in aurocs):
             yield (
-                f"{name} looks reversed: its AUROC is surely under 0.5 (at most {worst:.2f}). "
+                f"{name} looks reversed: its AUROC is under 0.5 by more than chance. "
                 "If its higher scores mean human, use --reverse (for a classifier, --ai-label)."
+            )
+        elif rows and all((rate := each.metrics.false_positives) and rate.value == 1 for each in rows):
+            yield (
+                f"{name} calls every human text AI. If its score is the confidence in a predicted label, "
+                "give the probability of AI instead; otherwise set --threshold."
             )
 
 
@@ -204,38 +245,15 @@ def evaluate(
     if not own and (reverse or threshold is not None):
         raise InputError("--threshold and --reverse describe your own scores: give --scores, or a function")
     names = list({**own, **detectors})
-    title = "+".join(name for name in names if name not in DETECTORS or not DETECTORS[name].baseline)
-    title = (title if asked or scores else "") or "baselines"
-    parts = [
-        title,
-        *([] if len(bench.chosen) == len(bench.subsets) else [each.name for each in bench.chosen]),
-    ]
-    folder = folder_beside(bench.release, "evaluations", "+".join(parts), out)
+    title = [name for name in names if name in own or not detectors[name].baseline] if asked or scores else []
+    folder = folder_beside(bench.release, "evaluations", _folder_name(bench, title), out)
 
     trials = [trial for name in own for trial in fixed_trials(bench, name, own[name], threshold, reverse)]
-    for name, each in detectors.items():
-        if not each.trained and name not in own:
-            trials += fixed_trials(
-                bench, name, scorer(each, bench.seed), each.threshold, False, each.baseline
-            )
-    trained = {name: each for name, each in detectors.items() if each.trained}
-    trials += [trial for each in bench.generators for trial in trained_trials(bench, each, trained)]
+    trials += _trials(bench, {name: each for name, each in detectors.items() if name not in own})
     places = [each.name for each in bench.generators]
     trials.sort(key=lambda trial: (places.index(trial.subset.name), names.index(trial.about.detector)))
-
-    located: list[Location] = []
-    attributed, classes = [], {}
-    for part in bench.chosen:
-        if part.kind == "attribution":
-            unit = bench.release.manifest.balance.unit
-            for found, called in attributions(part, bench.training(part), detectors, bench.seed, unit):
-                attributed.append(found)
-                classes[found.detector] = dict(zip((row.id for row in part.test), called, strict=True))
-        elif part.kind in ("boundary", "mixed") and part in bench.generators:
-            upright = {
-                name: negated(each) if reverse and name in own else each for name, each in detectors.items()
-            }
-            located += locations(part, bench.training(part), upright, bench.seed)
+    attributed, classes = _attributions(bench, detectors)
+    upright = {name: negated(each) if reverse and name in own else each for name, each in detectors.items()}
 
     record = bench.release.record
     result = Evaluation(
@@ -244,12 +262,9 @@ def evaluate(
         path=folder.location,
         seed=bench.seed,
         attribution=attributed,
-        location=located,
+        location=list(_locations(bench, upright)),
         **_tables(bench, trials),
     )
-    foreign = [
-        name for name in names if name in own or not (detectors[name].trained or detectors[name].baseline)
-    ]
-    result = result.model_copy(update={"notes": list(_notes(bench, result, names, foreign))})
+    result = result.model_copy(update={"notes": list(_notes(bench, result, names))})
     _write(folder, result, _scores_table(bench, trials, classes))
     return result

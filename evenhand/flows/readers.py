@@ -17,7 +17,7 @@ from evenhand.schemas.errors import InputError
 from evenhand.schemas.study import Key, Study
 from evenhand.schemas.tables import AI, SPLITS
 
-KEY_FILE = "key.json"
+KEY_FILE = "study-key.json"
 RESULTS_FILE = "results.json"
 DEFAULT_SHARE = 0.6
 _MOST_READERS = 10_000

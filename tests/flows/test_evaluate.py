@@ -2,6 +2,7 @@ import json
 import shutil
 from pathlib import Path
 
+import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -102,6 +103,7 @@ def test_a_threshold_comes_from_validation_or_not_at_all(release, tmp_path):
     )
     own = pick(found.detection, subset="sly", detector="own")
     assert (own.threshold, own.metrics.accuracy.value) == (11, 0.5)
+    assert found.notes[-1].startswith("own calls every human text AI")
 
 
 def test_reversed_scores_are_named_and_never_turned_unasked(release, tmp_path):
@@ -137,3 +139,25 @@ def test_the_command(release, tmp_path):
     assert "graded 1.000 [" in " ".join(done.stdout.split())
     done = command("evaluate", release, "--scores", path, "--json")
     assert done.returncode == 2 and "has labels, not scores" in json.loads(done.stdout)["error"]
+
+
+@pytest.mark.parametrize("pairs", [1, 2, 3, 6])
+def test_tiny_releases_give_what_they_can(tmp_path, pairs):
+    built = build(tmp_path, made_up_rows(pairs), generators=GENERATORS[:1], split={"train": 0.5, "test": 0.5})
+    rows = built.counts.subsets["plain"].rows
+    if not rows["test"]:
+        with pytest.raises(InputError, match="has no test rows"):
+            evenhand.evaluate(built.path)
+    else:
+        found = evenhand.evaluate(built.path)
+        assert len(found.detection) == (6 if rows["train"] > 2 else 1)
+        assert all(each.metrics.accuracy.interval[0] < 0.7 for each in found.detection)
+
+
+def test_a_release_in_object_storage(release, tmp_path):
+    root = f"memory://{tmp_path.name}/set"
+    fsspec.filesystem("memory").put(release, f"{root}/v1", recursive=True)
+    found = evenhand.evaluate(root, detector="naive-bayes")
+    assert found.path.endswith("/set/evaluations/v1/naive-bayes")
+    with fsspec.open(f"{found.path}/evaluation.json") as file:
+        assert json.load(file)["digest"] == found.digest

@@ -1,6 +1,7 @@
 """Which class a label's name stands for, where that is plain."""
 
 import re
+import unicodedata
 
 from evenhand.schemas.tables import AI, HUMAN
 
@@ -13,7 +14,9 @@ _FILLERS = frozenset({"generated", "written", "made", "authored", "by", "a", "an
 
 def plain(label: str) -> str:
     """Without the case, spacing and punctuation that people vary."""
-    return " ".join(re.findall(r"[^\W_]+", label.casefold().replace("a.i", "ai")))
+    return " ".join(
+        re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", label).casefold().replace("a.i", "ai"))
+    )
 
 
 def class_of(label: str) -> int | None:

@@ -109,6 +109,10 @@ def read_scores(
         for row in read_table(path, ["id", column])
     ]
     rows = [row for row in rows if any(row)]
+    if nameless := [cell for key, cell in rows if not key]:
+        raise InputError(
+            f"{name}: the row with the score {named(nameless)} has no id; restore it, or delete the row"
+        )
     if unknown := [key for key, _ in rows if key not in known]:
         raise InputError(
             f"{name}: the release has no row with the id {named(unknown)}; "

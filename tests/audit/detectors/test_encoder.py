@@ -74,5 +74,5 @@ def test_a_classifier_scores_as_its_own_pipeline_does(tmp_path):
         for found in pipeline(texts, truncation=True)
     ]
     scores = classifier(str(tmp_path), None).score(Problem(texts)).scores
-    assert 1 / (1 + np.exp(-scores)) == pytest.approx(expected, abs=1e-4)
-    assert np.ptp(expected) > 0.01
+    assert 1 / (1 + np.exp(-scores)) == pytest.approx(expected, abs=1e-5)
+    assert np.ptp(expected) > 1e-3

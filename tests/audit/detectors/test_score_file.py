@@ -59,6 +59,7 @@ def test_labels(tmp_path):
         ("id,score\na,1\nb,0\nx,1\n", 'the release has no row with the id "x"'),
         ("id,score\na,1\nb,0\nA,1\n", 'repeats the id "a"'),
         ("id,score\na,1\nb,\n", r'no score for 1 of the 2 test rows of luna \("b"\)'),
+        ("id,score\na,1\nb,0\n,0.5\n", 'the row with the score "0.5" has no id'),
         ("id,score\nt,1\n", "scores no row of the test split"),
         ("id,score\na,1\nb,NaN\n", 'the score of b is "NaN", which is not a number'),
         ("id,score\na,1\nb,error\n", 'the score of b is "error", which is not a number'),
