@@ -21,13 +21,14 @@ _WORST_FIRST: tuple[Verdict, ...] = ("failed", "unbalanced", "underpowered", "pa
 def judge(measures: pa.Table, balance: Balance) -> Audit:
     """Judge the concatenated results of `measure`."""
     leaks = find_leaks(measures) | {"attack_leak": find_strays(measures)}
+    pa.default_memory_pool().release_unused()
     measures = measures.drop_columns(["signature", "clean_id", "group", "passage"])
     subset, names = codes(measures["subset"])
     results = {}
     for code, name in enumerate(names):
         chosen = subset == code
         own = {rule: rows[chosen] for rule, rows in leaks.items()}
-        results[name] = _judge_subset(name, measures.filter(chosen), own, balance)
+        results[name] = _judge_subset(name, _only(measures, chosen), own, balance)
     return conclude(results)
 
 
@@ -79,7 +80,7 @@ def _judge_subset(
     }
     findings = rule_findings(name, measures, anywhere)
 
-    clean = measures.filter(~measures["attacked"].to_numpy())
+    clean = _only(measures, ~measures["attacked"].to_numpy())
     classes, unpaired = split_classes(name, clean)
     broken = {rule: clean[rule].to_numpy() for rule in ("not_normalised", "near_copy", *SWITCH_FAULTS)}
     if balanced:
@@ -109,6 +110,11 @@ def _judge_subset(
         style=style,
     )
     return audit, findings
+
+
+def _only(measures: pa.Table, chosen: Mask) -> pa.Table:
+    """Arrow copies the table even when a filter keeps every row."""
+    return measures if chosen.all() else measures.filter(chosen)
 
 
 def _outside_tolerance(measures: pa.Table, balance: Balance) -> Mask:

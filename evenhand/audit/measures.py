@@ -67,7 +67,7 @@ def measure(rows: pa.Table) -> pa.Table:
     texts = [text or "" for text in column("text")]
     labels = column("label")
     stretches = list(map(_stretches, texts, labels, column("task"), column("boundary"), column("spans")))
-    switches = list(map(_switches, texts, labels, stretches, column("language")))
+    switches = list(map(_switches, texts, labels, stretches, column("language"), column("task")))
     classes = (
         name or ("ai" if label else "human") for name, label in zip(column("generator"), labels, strict=True)
     )
@@ -108,10 +108,16 @@ def _stretches(
     return spans or ([] if label == AI and task in SWITCH_TASKS else None)
 
 
-def _switches(text: str, label: int, stretches: list[list[int]] | None, language: str | None) -> Switches:
+def _switches(
+    text: str, label: int, stretches: list[list[int]] | None, language: str | None, task: str | None
+) -> Switches:
     if stretches is None:
         return Switches(None)
-    return inspect_switches(text, stretches, language or "en") if label == AI else Switches("offsets")
+    return (
+        inspect_switches(text, stretches, language or "en", task == "mixed")
+        if label == AI
+        else Switches("offsets")
+    )
 
 
 def _copies(

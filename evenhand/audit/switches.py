@@ -31,8 +31,13 @@ class Switches(NamedTuple):
     chance: float = 0.0
 
 
-def inspect_switches(text: str, spans: Sequence[Sequence[int]], language: str) -> Switches:
-    """`spans` are the AI stretches, as [start, end). A boundary is the one span [boundary, len(text))."""
+def inspect_switches(
+    text: str, spans: Sequence[Sequence[int]], language: str, anywhere: bool = False
+) -> Switches:
+    """`spans` are the AI stretches, as [start, end). A boundary is the one span [boundary, len(text)).
+
+    `anywhere` says that the task can make the first sentence AI text too, so a guess may fall on it.
+    """
     edges = [edge for span in spans for edge in span]
     if (
         not spans
@@ -54,7 +59,7 @@ def inspect_switches(text: str, spans: Sequence[Sequence[int]], language: str) -
     if not answers <= set(starts) or not set(edges[1::2]) <= set(ends):
         return Switches("sentence_start")
 
-    choices = starts if 0 in answers else starts[1:]
+    choices = starts if anywhere else starts[1:]
     guessed = (
         *(starts[count - 1] if count <= len(starts) else None for count in _COUNTS),
         *(starts[-count] if count <= len(starts) else None for count in _COUNTS),

@@ -98,3 +98,9 @@ def test_one_bad_row_blocks(index, change, check):
     rows = switching("boundary", anywhere)[:6]
     rows[index] |= change(rows[index])
     assert [finding.check for finding in audit(rows).blocking] == [check]
+
+
+def test_a_guess_does_not_know_whether_the_first_sentence_is_ai():
+    first, second = (inspect_switches(TEXT, [span], "en", anywhere=True) for span in ([0, 17], [18, 30]))
+    assert first.guesses & second.guesses == 0
+    assert first.chance == second.chance == 1 / 3
