@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.schemas.claims import LANGUAGE_THRESHOLD
+from evenhand.schemas.records import Document
 
 UNDETERMINED = "und"
 
 _SAMPLE = 1000  # characters; more only costs time
+_GLANCE = 150
 _FLOOR = 0.13  # the model gives this much to English when it recognises nothing
 _SHORT = 60
 _SURE = 0.8
@@ -59,6 +61,17 @@ def detect_language(text: str) -> tuple[str, float]:
         scores = {key: sum(view.get(key, 0) for view in views) / 3 for seen in views for key in seen}
     language = max(scores, key=scores.__getitem__)
     return (language, min(scores[language], 1.0)) if scores[language] > _FLOOR else (UNDETERMINED, 0.0)
+
+
+def document_language(document: Document) -> str:
+    """From the middle of the longest section. The model's time goes by the word, so a row gets a glance first."""
+    text = max((section.text for section in document.sections), key=len)
+    for size in (_GLANCE, _SAMPLE) if len(text) < 5 * _SAMPLE else (_SAMPLE,):
+        start = max(0, (len(text) - size) // 2)
+        language, confidence = detect_language(text[start : start + size])
+        if confidence >= _SURE or len(text) <= size:
+            break
+    return language
 
 
 def is_language(text: str, language: str, threshold: float = LANGUAGE_THRESHOLD) -> bool:

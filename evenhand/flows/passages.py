@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from evenhand.curation.chunk import chunk_document
 from evenhand.curation.deduplicate import deduplicate
 from evenhand.curation.editions import other_editions, sketch
-from evenhand.curation.language import detect_language
+from evenhand.curation.language import document_language
 from evenhand.curation.pool import POOL, Index, find, index_passages
 from evenhand.curation.split import split_pool
 from evenhand.flows.recipe_file import output_of
@@ -32,7 +32,6 @@ from evenhand.sources.documents import read_documents
 from evenhand.sources.locate import locate
 
 _SHARD_CHARACTERS = 1_000_000
-_LANGUAGE_SAMPLE = 1500
 _BOOK_PASSAGES = 4  # shorter documents are left to the search for duplicate passages
 
 
@@ -74,12 +73,6 @@ def prompt_columns(recipe: Recipe) -> list[str]:
     return sorted({column for each in recipe.generators for column in columns_needed(recipe, each)})
 
 
-def _language(document: Document) -> str:
-    text = max(document.sections, key=lambda section: len(section.text)).text
-    start = max(0, (len(text) - _LANGUAGE_SAMPLE) // 2)
-    return document.language or detect_language(text[start : start + _LANGUAGE_SAMPLE])[0]
-
-
 def chunk_shard(recipe: Recipe, withdrawn: set[str], entries: list[Document | Rejection]) -> Chunked:
     passages: list[Passage] = []
     rejections: list[Rejection] = []
@@ -91,7 +84,9 @@ def chunk_shard(recipe: Recipe, withdrawn: set[str], entries: list[Document | Re
             rejections.append(entry)
             continue
         fields = {name: value for name, value in entry.fields.items() if name in wanted}
-        found, dropped = chunk_document(entry._replace(fields=fields), recipe.chunking, _language(entry))
+        found, dropped = chunk_document(
+            entry._replace(fields=fields), recipe.chunking, entry.language or document_language(entry)
+        )
         passages += found
         hidden = entry.name in withdrawn or entry.source in withdrawn
         rejections += [each._replace(text=None) for each in dropped] if hidden else dropped
@@ -203,8 +198,8 @@ def _check_slots(recipe: Recipe, spool: Spool) -> None:
         blank -= {name for name, value in orjson.loads(fields).items() if str(value).strip()}
     if blank:
         raise InputError(
-            f"{recipe.file_name}: a prompt uses {{{min(blank)}}}, but no source has a column of that name with "
-            f"anything in it; the slots that need none are {', '.join(sorted(PASSAGE_SLOTS))}"
+            f"{recipe.file_name}: a prompt uses {{{min(blank)}}}, but no source has a column of that name "
+            f"with anything in it; the slots that need none are {', '.join(sorted(PASSAGE_SLOTS))}"
         )
 
 
