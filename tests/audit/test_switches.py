@@ -66,7 +66,9 @@ def audit(rows):
 def test_a_random_switch_passes_although_the_human_part_copies_the_source(task):
     result = audit(switching(task, anywhere))
     assert result.verdict == "passed"
-    assert result.subsets["luna"].position.chance == pytest.approx(0.18, abs=0.02)
+    assert result.subsets["luna"].position.chance == pytest.approx(
+        {"boundary": 0.177, "mixed": 0.149}[task], abs=0.01
+    )
 
 
 @pytest.mark.parametrize("task", ["boundary", "mixed"])
