@@ -4,8 +4,8 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from evenhand.curation.sentences import sentences
-from evenhand.curation.similarity import copied_share, words
-from evenhand.curation.words import Hashes
+from evenhand.curation.similarity import copied_share
+from evenhand.curation.words import Hashes, words
 from evenhand.schemas.records import Prose
 
 # The share of words that stand in runs from the document: of a whole text, and of any stretch of it.

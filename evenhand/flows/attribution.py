@@ -42,6 +42,11 @@ def _preferred(subset: Subset, choice: Choice, published: NDArray[np.bytes_]) ->
     return order[(np.isin(choice.verdict, _SOUND) & (choice.source >= 0))[order]]
 
 
+def _places(ordered: Indices, wanted: Indices) -> Indices:
+    firsts, lasts = (np.searchsorted(ordered, wanted, side) for side in ("left", "right"))
+    return np.concatenate(list(map(np.arange, firsts, lasts)))
+
+
 def _sift(run: Run, pool: Index, choices: Mapping[str, Choice], indices: Indices, summary: Index) -> Mask:
     """Which of the passages that were cut stay. The others are rejected."""
     old = np.isin(pool["id"][indices], _published(run, "passage_id"))
@@ -83,7 +88,7 @@ def add_attribution(
     def shared() -> Iterator[Shared]:
         for shard in shards:
             candidates = [
-                subset.candidates.take(rows[np.isin(source, shard, kind="table")])
+                subset.candidates.take(rows[_places(source, shard)])
                 for (subset, _), rows, source in zip(members, preferred, sources, strict=True)
             ]
             splits = [SPLITS[split] for split in pool["split"][shard]]

@@ -1,5 +1,6 @@
 """Robustness subsets: each generator's test split again, under each attack that the recipe names."""
 
+from array import array
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -114,13 +115,13 @@ def any_unanswered(exchanges: Spool) -> bool:
 
 def _add(run: Run, dataset: Dataset, shards: Iterator[Clean]) -> None:
     """One attack's rows, less any pair with a text that the attack left under both labels of a subset."""
-    drafts, texts, labels, pairs = run.spool(ROWS), [], [], []
+    drafts, texts, labels, pairs = run.spool(ROWS), array("Q"), array("Q"), array("Q")
     for rows, rejections in run.engine.workers(attack_rows, shards):
         drafts.append(rows)
         run.reject(rejections)
-        texts += map(number, rows["subset"].to_pylist(), map(str.strip, rows["text"].to_pylist()))
-        labels += rows["label"].to_pylist()
-        pairs += map(number, rows["pair_id"].to_pylist())
+        texts.extend(map(number, rows["subset"].to_pylist(), rows["text"].to_pylist()))
+        labels.extend(rows["label"].to_pylist())
+        pairs.extend(map(number, rows["pair_id"].to_pylist()))
     text, label, pair = (np.array(values, np.uint64) for values in (texts, labels, pairs))
     confused = np.isin(text, text[label != label[leaders(text, np.arange(len(text)))]])
     lost, detail = np.isin(pair, pair[confused]), "the attack left one text under both labels"

@@ -60,7 +60,7 @@ def columns_needed(recipe: Recipe, generator: Generator) -> set[str]:
 
 
 class Asker:
-    """Writes one generator's requests. Each subject draws its wording, persona and decoding by seeded hash."""
+    """Writes one generator's requests. Each subject draws its wording, persona and decoding by hash."""
 
     def __init__(self, recipe: Recipe, generator: Generator) -> None:
         self.generator, self.seed = generator, recipe.seed

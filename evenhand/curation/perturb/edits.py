@@ -33,7 +33,8 @@ def cased_as(original: str, word: str) -> str:
 
 def edited(text: str, edits: Sequence[Edit]) -> str:
     """`edits` ascend and do not overlap."""
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end, new in edits:
         parts += text[done:start], new
         done = end

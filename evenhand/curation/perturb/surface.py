@@ -2,6 +2,7 @@
 
 import re
 from random import Random
+from unicodedata import normalize
 
 import regex
 
@@ -14,10 +15,12 @@ _LATIN, _CYRILLIC = "aceijopsxyABCEHIJKMOPSTX", "асеіјорѕхуАВСЕН�
 _TWINS = dict(
     zip(_LATIN + _CYRILLIC + "NYZοινΑΒΕΗΙΚΜΝΟΡΤΧ", _CYRILLIC + _LATIN + "ΝΥΖoivABEHIKMNOPTX", strict=True)
 )
+# The Kangxi radicals look like the Chinese characters that Unicode folds them to.
+_TWINS |= {normalize("NFKC", radical): radical for radical in map(chr, range(0x2F00, 0x2FD6))}
 _GRAPHEME = regex.compile(r"\X")
 _GAP = re.compile(f" |(?<=[{HAN}])(?=[{HAN}])")
 _INITIAL = regex.compile(r"(?<![\w'])[\p{Ll}\p{Lu}]")
-_LONG_WORD = regex.compile(r"\b[\p{Ll}\p{Lu}]\p{Ll}{4,}\b")
+_LONG_WORD = regex.compile(r"\b[\p{Ll}\p{Lu}]\p{Ll}{4,}\b|\p{Lo}{5}")
 # The slips that people make most. A word that invites none has two letters swapped.
 _SLIPS = [
     (re.compile(pattern), wrong)

@@ -79,7 +79,8 @@ def seeded_graph(neighbours: Neighbours) -> Iterator[Any]:
     size, count = neighbours.rows.shape
     one, other = np.repeat(np.arange(size), count), neighbours.rows.ravel()
     pairs, edge = np.unique(np.minimum(one, other) * size + np.maximum(one, other), return_inverse=True)
-    graph = igraph.Graph(size, np.column_stack(np.divmod(pairs, size)))
+    graph = igraph.Graph(size)
+    graph.add_edges(zip((pairs // size).tolist(), (pairs % size).tolist(), strict=True))
     graph.es["weight"] = np.bincount(edge, weights(neighbours).ravel()).tolist()
     igraph.set_random_number_generator(random.Random(0))
     try:

@@ -25,15 +25,21 @@ MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v
 GRID = 2048
 
 _FORMAT = 1  # part of the cache's name: raise it when the same text would get another vector
-_SHARD = 1024
+_SHARD = 2048
 _LONGEST = 4000  # characters, more than any model here reads
 
-_WORD = re.compile(r"[\w$%]+(?:[.,&][\w%]+)*")
+_WORD = re.compile(r"[\w$%]+")
+# Apostrophes, the stops in "U.S.", and all but the leading digits of "1,200.50".
+_DETAIL = re.compile(r"['’]|(?<=\b[A-Z])\.(?=[A-Z]\b)|(?<=\d)(?:[.,]\d+)+")
 _FILLER_WORDS = """
     a an the this that these those of to in on at by for from with as and or but
-    is are was were be been being has have had will would it its says said
+    is are was were be been being has have had do does did will would can could says said say
+    i im ive we weve you he she it they me him them my our your his her its their there here
+    who which what when where while than then so if because about into over up out after before during since
+    all any some every each more most only just also even very now ever actually
 """
 _FILLERS = frozenset(_FILLER_WORDS.split())
+_NAMES = ("WHO", "IT")
 
 
 def choose_model(settings: Topics, language: str) -> str:
@@ -83,10 +89,11 @@ def embed(
 def condense(text: str) -> str:
     """An English claim without its punctuation and function words.
 
-    They are a third of the tokens, and say more about a fact-checker's house style than about the subject.
+    They are two fifths of the tokens, and say more about a fact-checker's house style than about the subject.
     """
-    found = _WORD.findall(text.replace("'", "").replace("’", ""))
-    return " ".join(word for word in found if word.lower() not in _FILLERS) or text
+    found = _WORD.findall(_DETAIL.sub("", text))
+    names = _NAMES if not text.isupper() else ()
+    return " ".join(word for word in found if word in names or word.lower() not in _FILLERS) or text
 
 
 def on_grid(vectors: Floats) -> Floats:

@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from evenhand.curation.topics.encoder import Floats
-from evenhand.curation.words import words
+from evenhand.curation.words import fold
 from evenhand.schemas.errors import require_extra
 
 _KEYWORDS = 10
@@ -49,6 +49,8 @@ def keywords(topics: Sequence[Sequence[str]], centres: Floats) -> list[tuple[str
         vectorizer_model=CountVectorizer(analyzer=str.split),
         ctfidf_model=bertopic.vectorizers.ClassTfidfTransformer(bm25_weighting=True),
     )
+    # It would choose examples from 500 draws per topic, and ours are chosen by their vectors.
+    model._save_representative_docs = lambda documents: None
     # c-TF-IDF reads a topic as one document anyway. BERTopic numbers the topics afresh.
     numbers, _ = model.fit_transform(documents, centres, y=list(range(len(documents))))
     return [
@@ -59,7 +61,7 @@ def keywords(topics: Sequence[Sequence[str]], centres: Floats) -> list[tuple[str
 
 def _terms(text: str) -> list[str]:
     """Words, and pairs of characters in scripts without spaces."""
-    found = [word.decode() for word in words(text)]
+    found = fold(text).decode().split()
     terms = [word for word in found if len(word) > 1 and not word.isdigit()]
     if text.isascii():
         return terms

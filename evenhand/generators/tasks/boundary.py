@@ -7,7 +7,8 @@ from itertools import accumulate, dropwhile
 from evenhand.curation.cut import Accept
 from evenhand.curation.edges import starts_lower
 from evenhand.curation.sentences import sentences
-from evenhand.curation.similarity import RUN_WORDS, is_copy, words
+from evenhand.curation.similarity import RUN_WORDS, is_copy
+from evenhand.curation.words import words
 from evenhand.generators.tasks.continuation import PROMPT, after, breaks, brief_at, new_part
 from evenhand.generators.tasks.splice import Piece, splice, splice_alone
 from evenhand.generators.tasks.task import Job, Pair, Task

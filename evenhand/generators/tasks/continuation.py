@@ -5,7 +5,8 @@ from operator import eq
 
 from evenhand.curation.quotations import open_marks
 from evenhand.curation.sentences import sentences
-from evenhand.curation.similarity import is_copy, words
+from evenhand.curation.similarity import is_copy
+from evenhand.curation.words import words
 from evenhand.generators.tasks.task import Brief, Job, Task
 from evenhand.schemas.records import Prose
 

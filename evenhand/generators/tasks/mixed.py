@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evenhand.curation.cut import Accept
 from evenhand.curation.edges import edge_kind
 from evenhand.curation.sentences import sentences
-from evenhand.curation.similarity import words
+from evenhand.curation.words import words
 from evenhand.generators.tasks.rewrite import PROMPT
 from evenhand.generators.tasks.splice import Piece, splice, splice_alone
 from evenhand.generators.tasks.task import Brief, Job, Pair, Task

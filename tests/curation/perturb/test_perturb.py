@@ -25,6 +25,7 @@ def test_the_recipe_knows_every_perturbation():
     [
         ("homoglyph", "en", "Cat", "\u0421\u0430t"),
         ("homoglyph", "ru", "дом", "дoм"),
+        ("homoglyph", "zh", "大人们", "\u2f24\u2f08们"),
         ("zero_width_space", "fr", "e\u0301te", "e\u0301\u200bt\u200be"),
         ("whitespace", "en", "Go on.", "Go  on."),
         ("whitespace", "zh", "你好。", "你 好。"),
