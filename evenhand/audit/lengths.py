@@ -1,6 +1,7 @@
 """Whether length tells two classes apart."""
 
 import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from evenhand.audit.statistics import Z95, normal_p
 from evenhand.schemas.findings import LengthCheck
+from evenhand.schemas.manifest import Histogram
 
 MIN_PAIRS = 100
 
@@ -60,3 +62,36 @@ def compare_lengths(
         within=not over,
         blocks=bool(over) and p < limits.alpha and min(m, n) >= MIN_PAIRS,
     )
+
+
+def histograms(lengths: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> dict[str, Histogram]:
+    """Each entry is the human and the AI lengths. All get the same bins, which a few outliers do not stretch."""
+    sides = {name: [np.asarray(side, np.int64) for side in both] for name, both in lengths.items()}
+    sides = {name: both for name, both in sides.items() if all(map(len, both))}
+    if not sides:
+        return {}
+    each = [side for both in sides.values() for side in both]
+    low = min(int(side.min()) for side in each)
+    high = max(int(np.quantile(side, 0.98, method="higher")) for side in each)
+    wanted = np.clip(4 * np.cbrt(min(map(len, each))), 10, 40)
+    width = round_step((high - low) / wanted)
+    start = low // width * width
+    bins = (high - start) // width + 1
+
+    def counts(side: ArrayLike) -> list[int]:
+        places = np.minimum((np.asarray(side) - start) // width, bins)
+        return [int(count) for count in np.bincount(places, minlength=bins + 1)]
+
+    return {
+        name: Histogram(
+            start=start, width=width, human=counts(human), ai=counts(ai), auc=compare_lengths(human, ai).auc
+        )
+        for name, (human, ai) in sides.items()
+    }
+
+
+def round_step(least: float) -> int:
+    """The smallest round whole number that is no less than `least`."""
+    power = 10 ** math.floor(math.log10(max(least, 1)))
+    steps = (factor * power for factor in (1, 2, 2.5, 4, 5, 10))
+    return next(int(step) for step in steps if step >= least and step == int(step))

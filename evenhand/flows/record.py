@@ -11,6 +11,7 @@ import numpy as np
 import orjson
 import pyarrow.compute as pc
 
+from evenhand.audit.lengths import histograms
 from evenhand.curation.selection import Choice, on_offer
 from evenhand.flows.recipe_file import public_place
 from evenhand.flows.subset import Subset
@@ -88,11 +89,11 @@ def lengths(subset: Subset, choice: Choice) -> Lengths:
     if subset.run.recipe.kind == "claims" or not asked.any():
         asked = on_offer(subset.run.recipe, pool, subset.generator.name)
     usable = np.append(choice.index["whole_length"], subset.unpaired_lengths)
+    before = pool["length"][asked], usable
+    after = choice.human(pool, rows, "length"), choice.index["ai_length"][rows]
     return Lengths(
-        before=ClassLengths(human=statistics(pool["length"][asked]), ai=statistics(usable)),
-        after=ClassLengths(
-            human=statistics(choice.human(pool, rows, "length")),
-            ai=statistics(choice.index["ai_length"][rows]),
-        ),
+        before=ClassLengths(human=statistics(before[0]), ai=statistics(before[1])),
+        after=ClassLengths(human=statistics(after[0]), ai=statistics(after[1])),
         tolerance=choice.tolerance,
+        histograms=histograms({"before": before, "after": after}),
     )

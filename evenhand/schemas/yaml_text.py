@@ -74,8 +74,18 @@ def parse_yaml(text: str, name: str) -> dict[str, Any]:
     return parsed
 
 
+class _Dumper(yaml.CSafeDumper):
+    def represent_list(self, data: Any) -> yaml.SequenceNode:
+        """A list of numbers stays on its key's line."""
+        numbers = all(isinstance(item, int | float) for item in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=numbers)
+
+
+_Dumper.add_representer(list, _Dumper.represent_list)
+
+
 def dump_yaml(values: dict[str, Any]) -> str:
-    return yaml.dump(values, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True, width=110)
+    return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)
 
 
 def _model_in(annotation: Any) -> type[BaseModel] | None:
