@@ -35,7 +35,9 @@ def _as_period(given: str) -> str:
     raise ValueError("give a day, a month or a year, as 2022-02-24, 2022-02 or 2022")
 
 
-Names = Annotated[list[Phrase], BeforeValidator(_as_names)]
+Names = Annotated[
+    list[Phrase], BeforeValidator(_as_names, json_schema_input_type=str | bool | list[str | bool])
+]
 Language = Annotated[str, AfterValidator(_as_language)]
 Period = Annotated[str, AfterValidator(_as_period)]
 
@@ -46,9 +48,11 @@ class Filter(Settings):
     publishers: Names = []
     """Only these. Each is a name, some words of a name, or a site such as politifact.com."""
     exclude_publishers: Names = []
+    """All but these."""
     ratings: Names = []
     """Only these, as the publishers write them, in any letter case."""
     exclude_ratings: Names = []
+    """All but these."""
     since: Period | None = None
     """The first day, month or year. With `since` or `until`, reviews that have no date are left out."""
     until: Period | None = None

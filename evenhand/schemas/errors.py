@@ -33,5 +33,6 @@ def require_extra(extra: str, feature: str, *modules: str) -> None:
     """Name the install command if one of `modules` is absent. Imports nothing."""
     if not all(find_spec(module) for module in modules):
         raise InputError(
-            f'{feature} needs the "{extra}" extra: in the evenhand checkout, run pip install ".[{extra}]"'
+            f'{feature} needs the "{extra}" extra: run pip install ".[{extra}]" in the evenhand checkout, '
+            f'or pip install "evenhand[{extra}] @ git+URL" with the URL that you installed it from'
         )

@@ -12,7 +12,7 @@ Interval = tuple[Figure, Figure]  # 95%
 
 
 class Figures(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
 
 
 class Finding(Figures):

@@ -11,6 +11,7 @@ from pydantic import (
     NonNegativeFloat,
     PositiveInt,
     PrivateAttr,
+    StrictBool,
     field_validator,
     model_validator,
 )
@@ -33,7 +34,9 @@ class Price(Settings):
     """US dollars per million tokens at the standard rate, which `batch` halves."""
 
     input: NonNegativeFloat
+    """For a million tokens of prompt."""
     output: NonNegativeFloat
+    """For a million tokens of response."""
 
 
 class Budget(Settings):
@@ -47,11 +50,13 @@ class Generator(Settings):
     name: Name
     """Names the subset."""
     provider: Literal["openai", "gemini", "local", "recorded"]
+    """Who writes: an API, a model in this process (`local`), or text that you have (`recorded`)."""
     model: str | None = None
     """The model's name; for `local`, a Hugging Face name or a folder."""
     task: Literal["rewrite", "polish", "continue", "mirror", "prompt", "list", "boundary", "mixed"] = (
         "rewrite"
     )
+    """How the AI text comes from a passage."""
     prompt: str | list[str] | None = None
     """A template that replaces the task's own, or several wordings, of which each passage draws one."""
     persona: str | list[str] | None = None
@@ -78,6 +83,7 @@ class Generator(Settings):
     batch: bool = False
     """Use the provider's half-price batch service."""
     price: Price | None = None
+    """In place of the listed price, or for a model that has none."""
     also_accept: list[str] = []
     """Served models whose responses may be mixed with those of the model that answered first."""
 
@@ -92,7 +98,7 @@ class Generator(Settings):
     """For `recorded`: a file of AI texts that have no human partner."""
     text: str = "text"
     """For `recorded` with `path`: its text column."""
-    where: dict[str, str | list[str]] = {}
+    where: dict[str, StrictBool | str | list[StrictBool | str]] = {}
     """For `recorded`: take only the rows whose columns have these values."""
 
     _port_matters: bool = PrivateAttr(False)
@@ -137,6 +143,8 @@ class Generator(Settings):
             raise ValueError(f"a {self.provider} generator needs a model")
         elif self.column or self.path or self.where:
             raise ValueError("column, path and where belong to provider: recorded")
+        if (self.model or self.name).lower() == "human":
+            raise ValueError('"human" in the model column means a person wrote the row: set another model')
         if self.provider in ("local", "recorded") and (self.base_url or self.api_key_env or self.batch):
             raise ValueError("base_url, api_key_env and batch belong to the openai and gemini providers")
         return self

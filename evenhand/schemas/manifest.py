@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from evenhand.schemas.findings import Audit
+from evenhand.schemas.generator import Generator
 from evenhand.schemas.recipe import Recipe, Withdrawal
 
 FORMAT = 1
@@ -159,3 +160,8 @@ class Manifest(Recipe):
     """What the build did."""
     checksum: str = ""
     """The SHA-256 of everything in the file above this line."""
+
+    def author(self, subset: str) -> Generator:
+        """The generator that wrote a subset's responses: its own, or the paraphraser for an attack."""
+        known = any(each.name == subset for each in self.generators)
+        return self.generator(subset if known else str(self.robustness and self.robustness.paraphraser))

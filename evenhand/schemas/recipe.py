@@ -36,9 +36,14 @@ def attack_subset(subset: str, attack: str) -> str:
 
 
 class Split(Settings):
+    """The share of each split. Naming one share sets the unnamed ones to 0."""
+
     train: float = Field(0.7, ge=0, le=1)
+    """The share for training."""
     validation: float = Field(0.1, ge=0, le=1)
+    """The share for validation."""
     test: float = Field(0.2, ge=0, le=1)
+    """The share for testing."""
     by: Literal["auto", "group", "document"] = "auto"
     """What stays together. `auto` means documents, once there are enough of them."""
 
@@ -60,8 +65,11 @@ class HoldOut(Settings):
     """What appears in the test split alone."""
 
     generators: list[str] = []
+    """Names of generators. Each is asked about test passages only."""
     domains: list[str] = []
+    """Values of the sources' `domain`."""
     documents: list[str] = []
+    """Documents, as in the `document` column, or source files."""
 
 
 class Withdrawal(Settings):
@@ -70,6 +78,7 @@ class Withdrawal(Settings):
     document: str | None = None
     """A document's name, as in the `document` column, or a source file's."""
     reason: str = Field(min_length=1)
+    """Why. It is published in the manifest."""
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
@@ -92,13 +101,18 @@ class Robustness(Settings):
 
 
 class Recipe(Settings):
+    """What a dataset is built from, and how."""
+
     name: Name
     """Names the dataset's folder."""
     kind: Literal["corpus", "claims"] = "corpus"
+    """`claims` reads fact-checked claims and groups them by topic."""
     output: str = "datasets"
     """A folder relative to the recipe, or an fsspec URL."""
     seed: int = 0
+    """Decides splits, sampling and each request's seed. Changing it makes new requests."""
     sources: list[Source] = Field(min_length=1)
+    """The human texts."""
     chunk: Chunk | Literal["none"] = Chunk()
     """`none` keeps each row whole, and is the default for claims and for recorded pairs."""
     language: Language = "en"
@@ -112,14 +126,21 @@ class Recipe(Settings):
     pairs: PositiveInt | None = None
     """Pairs to deliver per generator, topped up as needed. By default each passage gets one try."""
     generators: list[Generator] = []
+    """The writers of the AI texts. Each makes one subset."""
     balance: Balance = Balance()
+    """How the two texts of a pair are brought to one length."""
     budget: Budget | None = None
+    """Ceilings on spending, in US dollars."""
     split: Split = Split()
+    """The shares of train, validation and test, and what stays together."""
     hold_out: HoldOut = HoldOut()
+    """Generators, domains or documents that appear in the test split alone."""
     attribution: bool = False
     """Add a subset with one human text and one per generator for each passage."""
     robustness: Robustness | None = None
+    """Perturbed copies of the test split."""
     withdraw: list[Withdrawal] = []
+    """Rows or documents whose text the next version must not hold."""
     restricted: bool = False
     """Mark the release as not for open publication. The default for claims."""
 
@@ -158,7 +179,8 @@ class Recipe(Settings):
     def _defaults_that_depend(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        values = {key: value for key, value in values.items() if value is not None or key == "chunk"}
+        blank = {key for key, value in values.items() if value is None} & cls.model_fields.keys() - {"chunk"}
+        values = {key: value for key, value in values.items() if key not in blank}
         if values.get("chunk", "") in (None, False, "None"):
             values["chunk"] = "none"
         generators = values.get("generators")

@@ -27,9 +27,11 @@ class Source(Settings):
     where: dict[str, StrictBool | str | list[StrictBool | str]] = {}
     """For tables, read only the rows whose columns have these values, in any letter case."""
     domain: str = "general"
+    """A label for the rows' `domain` column. Whole texts are matched within a domain."""
     language: str | None = None
     """An ISO 639-1 code. Detected per document if absent."""
     license: str = "unknown"
+    """Recorded in the manifest and the dataset card."""
 
     @model_validator(mode="after")
     def _one_location(self) -> Self:

@@ -94,7 +94,7 @@ def test_continuations_share_no_opening_and_a_held_out_generator_is_no_class(tmp
             [{"name": "file", "provider": "recorded", "path": "ai.csv"}],
             '"file" reads a file of unpaired text',
         ),
-        ([{**GENERATORS[1], "name": "human"}], 'a class "human" already'),
+        ([{**GENERATORS[1], "name": "human", "model": "m"}], 'a class "human" already'),
     ],
 )
 def test_unsuitable_generators_are_refused(tmp_path, second, message):
