@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, PrivateAttr, model_validator
 from evenhand.schemas.balance import Balance, Chunk
 from evenhand.schemas.claims import CLAIMS_KEYS, LANGUAGE_THRESHOLD, Filter, Language
 from evenhand.schemas.generator import Budget, Generator, Name
+from evenhand.schemas.schedule import Schedule
 from evenhand.schemas.settings import Settings
 from evenhand.schemas.source import Source
 from evenhand.schemas.topics import Topics
@@ -143,6 +144,8 @@ class Recipe(Settings):
     """Rows or documents whose text the next version must not hold."""
     restricted: bool = False
     """Mark the release as not for open publication. The default for claims."""
+    schedule: Schedule | None = None
+    """When `evenhand serve` builds this recipe."""
 
     _path: Path = PrivateAttr(Path(RECIPE_FILE))
 
