@@ -22,6 +22,7 @@ os.environ.update(
 
 _HOMES = {
     "audit": "flows.audit",
+    "bayes": "flows.bayes",
     "build": "flows.build",
     "demo": "flows.demo",
     "diff": "release.diff",

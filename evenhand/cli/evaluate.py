@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evenhand.cli.bayes import Persona, Task, WordingsFile
 from evenhand.cli.output import Json, ReleasePath, say, show, table
 from evenhand.schemas.errors import InputError
 
@@ -30,12 +31,16 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="forest, svm, mlp, naive-bayes, a Hugging Face classifier, or FILE.py:FUNCTION. Repeat it.",
+            help="forest, svm, mlp, naive-bayes, bayes[:MODEL], a Hugging Face classifier, "
+            "or FILE.py:FUNCTION. Repeat it.",
         ),
     ] = None,
     ai_label: Annotated[
         str | None, typer.Option(metavar="LABEL", help="The classifier's label that means AI.")
     ] = None,
+    task: Task = None,
+    persona: Persona = None,
+    wordings: WordingsFile = None,
     threshold: Annotated[float | None, typer.Option(help="Your least score that means AI.")] = None,
     reverse: Annotated[bool, typer.Option("--reverse", help="Your higher scores mean human.")] = False,
     fine_tune: Annotated[
@@ -63,6 +68,9 @@ def command(
         fine_tune=fine_tune,
         epochs=epochs,
         ai_label=ai_label,
+        task=task,
+        persona=persona,
+        wordings=wordings,
         score_column=score_column,
         mapping=_mapping(mapping or []),
         threshold=threshold,

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from evenhand.audit import detection
 from evenhand.audit.attribution import attributions
+from evenhand.audit.bayes.wordings import OwnWordings, Phrases
 from evenhand.audit.detection import Trial
 from evenhand.audit.detectors import DETECTORS, Options, find_detector
 from evenhand.audit.detectors.problem import Detector, negated
@@ -218,6 +219,9 @@ def evaluate(
     fine_tune: Place | None = None,
     epochs: int = 3,
     ai_label: str | None = None,
+    task: Phrases | None = None,
+    persona: Phrases | None = None,
+    wordings: OwnWordings | None = None,
     score_column: str | None = None,
     mapping: Mapping[str, object] | None = None,
     threshold: float | None = None,
@@ -238,7 +242,9 @@ def evaluate(
     from_file = _file_scorer(bench, Path(scores), score_column, mapping) if scores else None
     asked = [detector] if isinstance(detector, str | os.PathLike) or callable(detector) else list(detector)
     asked += [f"fine-tune:{os.fspath(fine_tune)}"] if fine_tune else []
-    detectors = _detectors(asked, Options(ai_label=ai_label, epochs=epochs), alone=not scores)
+    if (task or persona or wordings) and not any(str(each).partition(":")[0] == "bayes" for each in asked):
+        raise InputError("--task, --persona and --wordings describe the Bayes factor: add --detector bayes")
+    detectors = _detectors(asked, Options(ai_label, epochs, task, persona, wordings), alone=not scores)
     own = {name: scorer(each, bench.seed) for name, each in detectors.items() if each.threshold is None}
     if scores and from_file:
         own = {_free_name(Path(scores).name.partition(".")[0] or "scores", detectors): from_file} | own

@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evenhand.audit.detectors import classical, encoder, function
+from evenhand.audit.bayes.wordings import OwnWordings, Phrases
+from evenhand.audit.detectors import bayes, classical, encoder, function
 from evenhand.audit.detectors.problem import Detector
 from evenhand.schemas.errors import InputError
 
@@ -14,6 +15,9 @@ from evenhand.schemas.errors import InputError
 class Options(NamedTuple):
     ai_label: str | None = None
     epochs: int = 3
+    task: Phrases | None = None
+    persona: Phrases | None = None
+    wordings: OwnWordings | None = None
 
 
 DETECTORS = {
@@ -28,6 +32,7 @@ DETECTORS = {
 KINDS: dict[str, Callable[[str, Options], Detector]] = {
     "classifier": lambda model, options: encoder.classifier(model, options.ai_label),
     "fine-tune": lambda model, options: encoder.fine_tuned(model, options.epochs),
+    "bayes": lambda model, given: bayes.bayes_factor(model, given.task, given.persona, given.wordings),
 }
 
 
@@ -41,6 +46,8 @@ def find_detector(
     asked = os.fspath(asked)
     if asked in DETECTORS:
         return asked, DETECTORS[asked]
+    if asked == "bayes":
+        return asked, KINDS[asked]("", options)
     kind, _, argument = asked.partition(":")
     if kind in KINDS and argument:
         return f"{kind}:{Path(argument).name}", KINDS[kind](argument, options)
@@ -55,5 +62,5 @@ def find_detector(
     raise InputError(
         f'no detector is named "{asked}"'
         + (f' (did you mean "{close[0]}"?)' if close else "")
-        + f": give {', '.join(DETECTORS)}, a Hugging Face OWNER/MODEL, or FILE.py:FUNCTION"
+        + f": give {', '.join(DETECTORS)}, bayes, a Hugging Face OWNER/MODEL, or FILE.py:FUNCTION"
     )
