@@ -1,5 +1,7 @@
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import typer
 
 from evenhand.cli.output import Json, RecipePath, say, show, table
 
@@ -40,11 +42,20 @@ def describe(built: "Built") -> None:
         say(f"This run: {built.requests:,} requests" + (f", ${built.usd:.4f}" if built.usd else ""))
 
 
-def command(recipe: RecipePath = "data_manifest.yaml", as_json: Json = False) -> None:
+def command(
+    recipe: RecipePath = "data_manifest.yaml",
+    prefect: Annotated[
+        bool | None,
+        typer.Option(
+            "--prefect/--no-prefect", help="Run as a Prefect flow. By default, if a server is configured."
+        ),
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Make the next version of a dataset, or say that nothing changed."""
     from evenhand.cli.progress import live_progress
     from evenhand.flows.build import build
 
     with live_progress() as on_progress:
-        built = build(recipe, on_progress=on_progress)
+        built = build(recipe, prefect=prefect, on_progress=on_progress)
     show(built, as_json, describe)

@@ -1,7 +1,9 @@
 """`build`: make the next version of a dataset, or find that nothing changed."""
 
 from collections.abc import Callable
-from typing import Literal
+from contextlib import ExitStack
+from functools import partial
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -11,6 +13,7 @@ from evenhand.flows.pairs import Desk
 from evenhand.flows.passages import locate_sources
 from evenhand.flows.recipe_file import RecipeLike, essence, load_recipe, output_of, state_of
 from evenhand.flows.run import Engine, Run, SourceFiles, exclusive
+from evenhand.flows.server import configured_server, own_server
 from evenhand.generators.dispatch import Dispatcher, check
 from evenhand.generators.ledger import Ledger
 from evenhand.generators.recorded import recorded_files
@@ -26,6 +29,9 @@ from evenhand.schemas.source import Source
 from evenhand.sources.locate import locate
 
 LEDGER_FILE = "ledger.sqlite"
+SETTLED_FILE = ".settled"
+
+Inputs = tuple[SourceFiles, SourceFiles]
 
 
 class Built(BaseModel):
@@ -58,7 +64,7 @@ def _built(release: Release, parent: Release | None, requests: int = 0, usd: flo
     )
 
 
-def input_files(recipe: Recipe) -> tuple[SourceFiles, SourceFiles]:
+def input_files(recipe: Recipe) -> Inputs:
     """The human sources, and the other inputs: the files of recorded generators and the review file."""
     if not recipe.generators:
         raise InputError(f'{recipe.file_name}: add a model under "generators"; "evenhand init" shows how')
@@ -76,12 +82,18 @@ def _fingerprint(recipe: Recipe, files: SourceFiles, release: Release) -> str:
     return content_id(__version__, essence(recipe), hashes, release.manifest.checksum)
 
 
-def build_in(engine: Engine, recipe: Recipe) -> Built:
-    sources, recorded = input_files(recipe)
+def _settled(recipe: Recipe, files: SourceFiles, parent: Release | None) -> bool:
+    """Whether the last run finished, on these very inputs."""
+    note = state_of(recipe) / SETTLED_FILE
+    return bool(parent and note.exists() and note.read_text() == _fingerprint(recipe, files, parent))
+
+
+def build_in(engine: Engine, recipe: Recipe, inputs: Inputs | None = None) -> Built:
+    sources, recorded = inputs or input_files(recipe)
     files, state = [*sources, *recorded], state_of(recipe)
     with exclusive(state) as work:
-        parent, settled = latest_release(output_of(recipe)), state / ".settled"
-        if parent and settled.exists() and settled.read_text() == _fingerprint(recipe, files, parent):
+        parent = latest_release(output_of(recipe))
+        if parent and _settled(recipe, files, parent):
             return _built(parent, parent)
         if parent and (problems := file_problems(parent)):
             raise InputError(f"{parent.location} is damaged, so nothing can build on it: {problems[0]}")
@@ -91,15 +103,41 @@ def build_in(engine: Engine, recipe: Recipe) -> Built:
             dispatcher = Dispatcher(ledger, recipe.budget, engine.on_progress, engine.model_workers)
             run = Run(recipe, work, parent, engine, files)
             release, paired = pipeline(run, sources, Desk(dispatcher.answer, ledger))
-        settled.write_text("" if paired.unfinished else _fingerprint(recipe, files, release))
+        (state / SETTLED_FILE).write_text("" if paired.unfinished else _fingerprint(recipe, files, release))
         return _built(release, parent, dispatcher.asked, dispatcher.spent)
+
+
+def build_with_prefect(engine: Engine, recipe: Recipe, address: str | None, **options: Any) -> Built:
+    """As a flow on the server at `address`, or else on the dataset's own. `options` are the flow's."""
+    inputs = None
+    with ExitStack() as stack:
+        if not address:
+            # A server takes seconds to start, which neither bad input nor an idle run should wait for.
+            inputs = input_files(recipe)
+            if _settled(recipe, [*inputs[0], *inputs[1]], latest_release(output_of(recipe))):
+                return build_in(engine, recipe, inputs)
+            for generator in recipe.generators:
+                check(generator, recipe.budget)
+            address = stack.enter_context(own_server(state_of(recipe), share=True))
+        from evenhand.flows.orchestrate import build_as_flow, connected
+
+        stack.enter_context(connected(address))
+        return build_as_flow(partial(build_in, recipe=recipe, inputs=inputs), engine, recipe.name, **options)
 
 
 def build(
     recipe: RecipeLike = RECIPE_FILE,
     *,
+    prefect: bool | None = None,
     on_stage: Callable[[str], None] = Engine.on_stage,
     on_progress: Callable[[Progress], None] = Engine.on_progress,
 ) -> Built:
-    """Build the recipe's next version. Raises InputError, CheckFailed or Stopped."""
-    return build_in(Engine(on_stage=on_stage, on_progress=on_progress), load_recipe(recipe))
+    """Build the recipe's next version. Raises InputError, CheckFailed or Stopped.
+
+    `prefect` runs the stages as a Prefect flow. By default they are one if a Prefect server is configured.
+    """
+    loaded, engine = load_recipe(recipe), Engine(on_stage=on_stage, on_progress=on_progress)
+    address = None if prefect is False else configured_server()
+    if prefect or address:
+        return build_with_prefect(engine, loaded, address)
+    return build_in(engine, loaded)

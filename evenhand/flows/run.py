@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, ParamSpec, TypeVar
 
 import pyarrow as pa
@@ -80,17 +81,30 @@ class Run:
         self.rejected.append(to_table(rejections, REJECTED))
 
 
+def writable(folder: Path) -> Path:
+    """A folder for a dataset's state, made if need be."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there ({error.strerror}); set another output") from None
+    return folder
+
+
+def busy(state: Path) -> Stopped:
+    return Stopped(f'another run of "{state.name}" is under way; this one changed nothing')
+
+
 @contextmanager
 def exclusive(state: Path) -> Iterator[Path]:
     """Lock a dataset and yield its scratch folder. The system frees the lock of a process that is killed."""
-    work, lock = state / ".work", FileLock(state / ".lock", timeout=0)
+    work, lock = state / ".work", FileLock(writable(state) / ".lock", timeout=0)
     try:
-        state.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise Stopped(f'another run of "{state.name}" is under way; this one changed nothing') from None
+        raise busy(state) from None
     except OSError as error:
-        raise InputError(f"{state}: cannot write there ({error.strerror}); set another output") from None
+        raise InputError(f"{state}: cannot be locked ({error.strerror}); set another output") from None
     try:
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir()
