@@ -1,4 +1,13 @@
 import os
+import tempfile
 
 # The `datasets` library would otherwise report each load, even of a local folder.
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
+
+# Builds would otherwise report to the developer's own Prefect server.
+for name in ("PREFECT_API_URL", "PREFECT_PROFILE", "PREFECT_PROFILES_PATH"):
+    os.environ.pop(name, None)
+_prefect_home = tempfile.TemporaryDirectory()
+os.environ["PREFECT_HOME"] = _prefect_home.name
+
+pytest_plugins = ["tests.prefect_server"]
