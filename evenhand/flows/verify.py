@@ -12,6 +12,7 @@ from evenhand.flows.workers import local_workers
 from evenhand.release.counts import statistics
 from evenhand.release.integrity import count_problems, differences, file_problems
 from evenhand.release.read import NewerFormat, Release, open_release
+from evenhand.release.storage import NoAccess
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.findings import Verdict
 from evenhand.schemas.manifest import ClassLengths
@@ -97,7 +98,7 @@ def verify(
     opened = open_release(release)
     try:
         opened.manifest  # noqa: B018
-    except NewerFormat:
+    except (NewerFormat, NoAccess):
         raise
     except InputError as error:
         return Verification(ok=False, path=opened.location, problems=[str(error)])

@@ -10,6 +10,7 @@ from typing import NamedTuple, TextIO
 import fsspec
 
 from evenhand.release.read import RESPONSES_FILE, Release
+from evenhand.release.storage import resolve
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.recipe import RECIPE_FILE
 
@@ -17,6 +18,7 @@ from evenhand.schemas.recipe import RECIPE_FILE
 class Folder(NamedTuple):
     files: fsspec.AbstractFileSystem
     root: str
+    option: str = "--out"  # by which the user chose it
 
     @property
     def location(self) -> str:
@@ -26,7 +28,7 @@ class Folder(NamedTuple):
     def text_file(self, name: str) -> Iterator[TextIO]:
         """For what is too large to hold in memory. It appears only once it is complete."""
         path, staged = f"{self.root}/{name}", f"{self.root}/.{os.getpid()}-{name}"
-        with _writing(self.location):
+        with _writing(self.location, self.option):
             try:
                 with self.files.open(staged, "w", encoding="utf-8", newline="") as file:
                     yield file
@@ -37,7 +39,7 @@ class Folder(NamedTuple):
 
     def write(self, contents: Mapping[str, bytes]) -> None:
         """Each file appears whole, and takes the place of a link rather than following it."""
-        with _writing(self.location):
+        with _writing(self.location, self.option):
             for name, content in contents.items():
                 path, staged = f"{self.root}/{name}", f"{self.root}/.{os.getpid()}-{name.replace('/', '-')}"
                 self.files.makedirs(path.rpartition("/")[0], exist_ok=True)
@@ -49,28 +51,35 @@ class Folder(NamedTuple):
 
 
 @contextmanager
-def _writing(place: object) -> Iterator[None]:
+def _writing(place: object, option: str) -> Iterator[None]:
     try:
         yield
     except (OSError, ImportError, ValueError) as error:
         problem = getattr(error, "strerror", None) or error
-        raise InputError(f"{place} cannot be written ({problem}): give another folder with --out") from None
+        raise InputError(
+            f"{place} cannot be written ({problem}): give another folder with {option}"
+        ) from None
 
 
 def folder_beside(release: Release, kind: str, name: str, out: str | os.PathLike[str] | None) -> Folder:
-    """`out`, or else DATASET/KIND/vN/NAME. It is made now, so that a fault shows before the work is done."""
+    """`out`, or else DATASET/KIND/vN/NAME."""
     dataset, _, version = release.location.rpartition("/")
     name = re.sub(r"[^\w.+-]+", "-", name, flags=re.ASCII).strip(".-")[:200]
-    place = os.fspath(out or f"{dataset}/{kind}/{version}/{name}")
-    with _writing(place):
-        files, root = fsspec.url_to_fs(place)
-        root = os.path.realpath(root) if "file" in files.protocol else root.rstrip("/")
+    return folder_at(os.fspath(out or f"{dataset}/{kind}/{version}/{name}"))
+
+
+def folder_at(place: str, option: str = "--out") -> Folder:
+    """It is made now, so that a fault shows before the work is done."""
+    with _writing(place, option):
+        files, root = resolve(place)
         for folder in (root, *map(str, PurePosixPath(root).parents)):
             if folder != "." and all(
                 files.exists(f"{folder}/{each}") for each in (RESPONSES_FILE, RECIPE_FILE)
             ):
-                raise InputError(f"{place} is inside a release, which never changes: give another with --out")
+                raise InputError(
+                    f"{place} is inside a release, which never changes: give another with {option}"
+                )
         files.makedirs(root, exist_ok=True)
         if "file" in files.protocol and not os.access(root, os.W_OK):
             raise PermissionError("permission denied")
-    return Folder(files, root)
+    return Folder(files, root, option)

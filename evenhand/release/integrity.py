@@ -1,23 +1,34 @@
 """Whether a release's files are the ones that its manifest describes, and account for every input."""
 
+import re
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.release.counts import count
 from evenhand.release.read import PASSAGES_FILE, REJECTED_FILE, RESPONSES_FILE, Release, data_file
+from evenhand.release.storage import NoAccess
 from evenhand.release.write import describe_file, file_entry, listing, sealed
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.recipe import RECIPE_FILE
 from evenhand.schemas.tables import SPLITS
 
+# What a file manager, git or the Hugging Face Hub adds to a folder. No reader of a release opens these.
+_LITTER = re.compile(
+    r"(.*/)?(\.DS_Store|Thumbs\.db|desktop\.ini)|\.gitattributes|\.(git|cache/huggingface)/.*"
+)
+
 
 def file_problems(release: Release) -> list[str]:
     """A changed byte, or a missing or extra file. Nothing is parsed but the manifest."""
     listed, present = release.record.files, set(listing(release))
-    problems = [f"{name} is not in the manifest" for name in sorted(present - listed.keys())]
+    extra = (name for name in sorted(present - listed.keys()) if not _LITTER.fullmatch(name))
+    problems = [f"{name} is not in the manifest" for name in extra]
     for name, entry in listed.items():
         try:
             found = file_entry(release, name) if name in present else None
+        except NoAccess:
+            raise
         except InputError:
             problems.append(f"{name} is a link, not a file")
             continue

@@ -11,6 +11,7 @@ import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from evenhand.release.storage import resolve
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.manifest import FORMAT, Manifest, Record
 from evenhand.schemas.recipe import RECIPE_FILE
@@ -125,28 +126,19 @@ class Release:
         return open_release(f"{self.location.rpartition('/')[0]}/v{number}")
 
 
-def _resolve(path: str | os.PathLike[str]) -> tuple[fsspec.AbstractFileSystem, str]:
-    try:
-        files, root = fsspec.url_to_fs(os.fspath(path))
-    except (ImportError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from None
-    files.invalidate_cache()
-    return files, os.path.realpath(root) if "file" in files.protocol else root.rstrip("/")
-
-
 def latest_release(dataset: str | os.PathLike[str]) -> Release | None:
     """The highest version that is complete, which its manifest marks."""
-    files, root = _resolve(dataset)
+    files, root = resolve(dataset)
     names = files.ls(root, detail=False) if files.isdir(root) else []
     numbers = [int(found[1]) for name in names if (found := re.search(r"/v([1-9]\d*)/?$", name))]
     complete = (number for number in sorted(numbers)[::-1] if files.exists(f"{root}/v{number}/{RECIPE_FILE}"))
     newest = next(complete, None)
-    return Release(*_resolve(Release(files, f"{root}/v{newest}").location)) if newest else None
+    return Release(*resolve(Release(files, f"{root}/v{newest}").location)) if newest else None
 
 
 def open_release(path: str | os.PathLike[str]) -> Release:
     """A release's folder or manifest, `DATASET/latest`, or a dataset's folder for its latest release."""
-    files, root = _resolve(path)
+    files, root = resolve(path)
     release = Release(files, root.removesuffix(f"/{RECIPE_FILE}"))
     if all(files.exists(f"{release.root}/{name}") for name in (RECIPE_FILE, RESPONSES_FILE)):
         return release

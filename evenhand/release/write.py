@@ -7,14 +7,14 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-import fsspec
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from evenhand.release.read import Release, data_file
 from evenhand.release.spool import Spool
-from evenhand.schemas.errors import Stopped
+from evenhand.release.storage import resolve
+from evenhand.release.upload import upload
 from evenhand.schemas.manifest import FileEntry, Record
 from evenhand.schemas.recipe import RECIPE_FILE
 from evenhand.schemas.tables import OPTIONAL_COLUMNS, ROWS, SPLITS
@@ -108,24 +108,14 @@ def write_manifest(folder: Path, recipe: dict[str, Any], record: Record) -> None
 
 
 def make_public(staged: Release, destination: str) -> None:
-    """On disk, one rename. On object storage, the manifest goes last and marks the release as complete."""
-    files, root = fsspec.url_to_fs(destination)
-    names = [*listing(staged), RECIPE_FILE]
-    if "file" in files.protocol:
-        for name in names:
-            with Path(staged.root, name).open("rb+") as file:
-                os.fsync(file.fileno())
-        Path(staged.root).rename(root)
+    """On disk, one rename."""
+    files, root = resolve(destination)
+    if "file" not in files.protocol:
+        upload(
+            Release(staged.files, staged.root), destination
+        )  # read afresh: the draft's manifest has changed
         return
-    try:
-        if files.exists(f"{root}/{RECIPE_FILE}"):
-            raise Stopped(f"another run published {destination} meanwhile; run again to build on it")
-        if files.exists(root):  # what an interrupted upload left
-            files.rm(root, recursive=True)
-        for name in names:
-            files.makedirs(f"{root}/{name}".rpartition("/")[0], exist_ok=True)
-            files.put_file(f"{staged.root}/{name}", f"{root}/{name}")
-    except Stopped:
-        raise
-    except Exception as error:  # each storage library has its own
-        raise Stopped(f"the upload to {destination} broke off ({error}); run again to resume") from None
+    for name in (*listing(staged), RECIPE_FILE):
+        with Path(staged.root, name).open("rb+") as file:
+            os.fsync(file.fileno())
+    Path(staged.root).rename(root)

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import quote
 
 import orjson
@@ -74,12 +75,11 @@ def from_huggingface(dataset: str, pattern: str | None) -> dict[str, Path]:
 
 
 def from_storage(url: str) -> dict[str, Path]:
-    """A file, folder or glob on any file system that fsspec knows."""
-    import fsspec
+    """A file, folder or glob on any file system that fsspec knows, less any release below it."""
+    from evenhand.release.storage import resolve
 
+    system, root = resolve(url, password=True)
     try:
-        system, root = fsspec.core.url_to_fs(url)
-        system.invalidate_cache()
         if glob.has_magic(root):
             found = system.glob(root, detail=True)
         elif system.isdir(root):
@@ -87,9 +87,15 @@ def from_storage(url: str) -> dict[str, Path]:
         else:
             found = {root: system.info(root)}
         copies = {}
+        start = re.split(r"[*?\[]", root)[0].rpartition("/")[0] if glob.has_magic(root) else root
+        ours = _our_own(system, start, found)
         for key, details in found.items():
-            inside = key.removeprefix(re.split(r"[*?\[]", root)[0].rpartition("/")[0])
-            if details["type"] == "directory" or (key != root and not is_source(inside)):
+            inside = key.removeprefix(start)
+            if (
+                details["type"] == "directory"
+                or key.startswith(ours)
+                or (key != root and not is_source(inside))
+            ):
                 continue
             # Only what identifies a version: other details differ between a listing and a look-up.
             stamps = (
@@ -115,12 +121,25 @@ def from_storage(url: str) -> dict[str, Path]:
             # Some file systems count the host as part of a key, and some do not.
             scheme, _, host = public_url(url).split("/")[:3]
             copies[f"{scheme}//{host}/{key.lstrip('/').removeprefix(host + '/')}"] = copy
-    except Exception as error:  # each file system raises errors of its own
-        problem = str(error).splitlines()[0] if isinstance(error, ImportError) else type(error).__name__
+    except OSError as error:
         raise InputError(
-            f"{public_url(url)}: cannot be read ({problem}); check the address and your access"
+            f"{public_url(url)}: cannot be read ({type(error).__name__}); check the address and your access"
         ) from None
     return copies
+
+
+def _our_own(system: Any, start: str, keys: Iterable[str]) -> tuple[str, ...]:
+    """Releases, DATASET/vN, and results about them, DATASET/KIND/vN. A user who points into one means it."""
+    pattern = re.compile(rf"{re.escape(start)}(/[^/]+)*/v\d+(?=/)")
+    folders = {PurePosixPath(found[0]) for found in map(pattern.match, keys) if found}
+    return tuple(
+        f"{folder}/"
+        for folder in folders
+        if any(
+            release.parent.name and system.exists(f"{release}/rejected.parquet")
+            for release in (folder, folder.parent.parent / folder.name)
+        )
+    )
 
 
 def from_sotu(first: int, last: int) -> dict[str, Path]:
