@@ -1,7 +1,10 @@
+import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from itertools import pairwise
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from evenhand.cli.output import Json, RecipePath, say, show, table
 
@@ -42,12 +45,29 @@ def describe(built: "Built") -> None:
         say(f"This run: {built.requests:,} requests" + (f", ${built.usd:.4f}" if built.usd else ""))
 
 
+class Command(TyperCommand):
+    """Typer has no option whose value may be left out."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        def no_address(word: str) -> bool:
+            return word.startswith("-") or word.endswith((".yaml", ".yml")) or os.path.lexists(word)
+
+        pairs = pairwise([*args, "-"])
+        return super().parse_args(ctx, ["--ray=" if a == "--ray" and no_address(b) else a for a, b in pairs])
+
+
 def command(
     recipe: RecipePath = "data_manifest.yaml",
     prefect: Annotated[
         bool | None,
         typer.Option(
             "--prefect/--no-prefect", help="Run as a Prefect flow. By default, if a server is configured."
+        ),
+    ] = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[ADDRESS]", help="Run on the Ray cluster there, or on one started for this run."
         ),
     ] = None,
     as_json: Json = False,
@@ -57,5 +77,5 @@ def command(
     from evenhand.flows.build import build
 
     with live_progress() as on_progress:
-        built = build(recipe, prefect=prefect, on_progress=on_progress)
+        built = build(recipe, prefect=prefect, ray=ray or ray == "", on_progress=on_progress)
     show(built, as_json, describe)

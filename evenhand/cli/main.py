@@ -24,7 +24,8 @@ app = typer.Typer(
 )
 for name in COMMANDS:
     if find_spec(f"evenhand.cli.{name}"):
-        app.command(name)(import_module(f"evenhand.cli.{name}").command)
+        module = import_module(f"evenhand.cli.{name}")
+        app.command(name, cls=getattr(module, "Command", None))(module.command)
 
 
 def _version(asked: bool) -> None:

@@ -11,6 +11,7 @@ from evenhand import __version__
 from evenhand.flows.corpus import pipeline
 from evenhand.flows.pairs import Desk
 from evenhand.flows.passages import locate_sources
+from evenhand.flows.ray_workers import ray_engine
 from evenhand.flows.recipe_file import RecipeLike, essence, load_recipe, output_of, state_of
 from evenhand.flows.run import Engine, Run, SourceFiles, exclusive
 from evenhand.flows.server import configured_server, own_server
@@ -19,6 +20,7 @@ from evenhand.generators.ledger import Ledger
 from evenhand.generators.recorded import recorded_files
 from evenhand.release.integrity import file_problems
 from evenhand.release.read import Release, latest_release
+from evenhand.release.upload import finish_uploads
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.findings import Verdict
 from evenhand.schemas.ids import content_id
@@ -92,6 +94,7 @@ def build_in(engine: Engine, recipe: Recipe, inputs: Inputs | None = None) -> Bu
     sources, recorded = inputs or input_files(recipe)
     files, state = [*sources, *recorded], state_of(recipe)
     with exclusive(state) as work:
+        resumed = finish_uploads(output_of(recipe))
         parent = latest_release(output_of(recipe))
         if parent and _settled(recipe, files, parent):
             return _built(parent, parent)
@@ -104,7 +107,7 @@ def build_in(engine: Engine, recipe: Recipe, inputs: Inputs | None = None) -> Bu
             run = Run(recipe, work, parent, engine, files)
             release, paired = pipeline(run, sources, Desk(dispatcher.answer, ledger))
         (state / SETTLED_FILE).write_text("" if paired.unfinished else _fingerprint(recipe, files, release))
-        return _built(release, parent, dispatcher.asked, dispatcher.spent)
+        return _built(release, None if resumed else parent, dispatcher.asked, dispatcher.spent)
 
 
 def build_with_prefect(engine: Engine, recipe: Recipe, address: str | None, **options: Any) -> Built:
@@ -129,15 +132,18 @@ def build(
     recipe: RecipeLike = RECIPE_FILE,
     *,
     prefect: bool | None = None,
+    ray: bool | str = False,
     on_stage: Callable[[str], None] = Engine.on_stage,
     on_progress: Callable[[Progress], None] = Engine.on_progress,
 ) -> Built:
     """Build the recipe's next version. Raises InputError, CheckFailed or Stopped.
 
     `prefect` runs the stages as a Prefect flow. By default they are one if a Prefect server is configured.
+    `ray` runs their shards on the Ray cluster at that address, or with True on one that it starts.
     """
     loaded, engine = load_recipe(recipe), Engine(on_stage=on_stage, on_progress=on_progress)
     address = None if prefect is False else configured_server()
-    if prefect or address:
-        return build_with_prefect(engine, loaded, address)
-    return build_in(engine, loaded)
+    with ray_engine(engine, ray) as engine:
+        if prefect or address:
+            return build_with_prefect(engine, loaded, address)
+        return build_in(engine, loaded)

@@ -72,7 +72,9 @@ def embed(
             missing = sorted(ids.keys() - rows.keys(), key=lambda text: (len(text), text))
             shards = [missing[start : start + _SHARD] for start in range(0, len(missing), _SHARD)]
             if workers and len(shards) > 1:
-                results = workers(partial(_embed_shard, model, 1), shards)
+                # A Path tells workers on other machines that they need the folder's files.
+                named = Path(model) if Path(model).is_absolute() else model
+                results = workers(partial(_embed_shard, named, 1), shards)
             else:
                 results = map(partial(_embed_shard, model, _cores()), shards)
             for shard, vectors in zip(shards, results, strict=True):
@@ -118,8 +120,8 @@ def _open_store(path: Path | None) -> sqlite3.Connection:
     return store
 
 
-def _embed_shard(model: str, cores: int, texts: Sequence[str]) -> list[bytes]:
-    return [row.tobytes() for row in on_grid(open_model(model)(texts, cores)).astype("<f2")]
+def _embed_shard(model: str | Path, cores: int, texts: Sequence[str]) -> list[bytes]:
+    return [row.tobytes() for row in on_grid(open_model(str(model))(texts, cores)).astype("<f2")]
 
 
 def _cores() -> int:
