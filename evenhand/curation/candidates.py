@@ -13,7 +13,7 @@ from evenhand.curation.clean import clean, list_items
 from evenhand.curation.cut import Span
 from evenhand.curation.edges import edge_kind
 from evenhand.curation.house_style import neutral_style
-from evenhand.curation.language import detect_language
+from evenhand.curation.language import SURE, detect_language
 from evenhand.curation.pool import SIGNATURE, Index
 from evenhand.curation.recitation import is_recited
 from evenhand.curation.sentences import length
@@ -72,6 +72,8 @@ CANDIDATE_INDEX = np.dtype(
         ("step", "i4"),
         ("topic", "i4"),
         ("stratum", "u8"),  # as in the pool, for an item of a list; 0 otherwise
+        ("language", "S3"),  # detected, for a recorded text that has no passage
+        ("language_is_sure", "?"),
         ("edge", "u1"),
         ("whole_length", "i4"),
         *[(f"{side}_{name}", *kind) for side in ("human", "ai") for name, kind in
@@ -238,6 +240,10 @@ def _summarise(batch: Batch, kept: Sequence[tuple[Candidate, Exchange]]) -> Inde
             number(batch.languages.get(exchange.topic) or detect_language(each.whole)[0], exchange.topic)
             for each, exchange in kept
         ]
+    elif batch.generator.path:
+        detected = [detect_language(each.ai_text) for each in candidates]
+        index["language"] = [language for language, _ in detected]
+        index["language_is_sure"] = [confidence >= SURE for _, confidence in detected]
     index["edge"] = [edge_kind(each.ai_text) for each in candidates]
     index["whole_length"] = [length(each.whole, unit) for each in candidates]
     for side in ("human", "ai"):

@@ -10,12 +10,12 @@ from evenhand.schemas.claims import LANGUAGE_THRESHOLD
 from evenhand.schemas.records import Document
 
 UNDETERMINED = "und"
+SURE = 0.8
 
 _SAMPLE = 1000  # characters; more only costs time
 _GLANCE = 150
 _FLOOR = 0.13  # the model gives this much to English when it recognises nothing
 _SHORT = 60
-_SURE = 0.8
 _NOISE = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/|@)\S+|[\d_\ud800-\udfff]+")
 _TAG = re.compile(r"#\S+")
 _TAG_JOINT = re.compile(r"#|(?<=[a-z])(?=[A-Z])")
@@ -39,6 +39,7 @@ def _scores(words: str) -> dict[str, float]:
     return {label.removeprefix("__label__"): score for label, score in zip(labels, scores, strict=True)}
 
 
+@cache
 def base_language(language: str) -> str:
     """The code without its region or script: "pt-BR" gives "pt"."""
     return language.replace("_", "-").partition("-")[0].lower()
@@ -54,7 +55,7 @@ def detect_language(text: str) -> tuple[str, float]:
         return UNDETERMINED, 0.0
     words = " ".join(_PUNCTUATION.sub(" ", words[:_SAMPLE]).replace("’", "'").split())
     scores = _scores(words.lower())
-    if len(words) < _SHORT or max(scores.values()) < _SURE:
+    if len(words) < _SHORT or max(scores.values()) < SURE:
         # One word can sway the model here, and seldom does so in every spelling. Capitals always do.
         shouts = sum(map(str.isupper, words)) > len(words) / 3
         views = [scores, _scores(words.lower() if shouts else words), _scores(words.capitalize() + ".")]
@@ -69,7 +70,7 @@ def document_language(document: Document) -> str:
     for size in (_GLANCE, _SAMPLE) if len(text) < 5 * _SAMPLE else (_SAMPLE,):
         start = max(0, (len(text) - size) // 2)
         language, confidence = detect_language(text[start : start + size])
-        if confidence >= _SURE or len(text) <= size:
+        if confidence >= SURE or len(text) <= size:
             break
     return language
 

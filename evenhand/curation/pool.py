@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from evenhand.curation.edges import edge_kind
+from evenhand.curation.language import base_language
 from evenhand.curation.sentences import length
 from evenhand.curation.similarity import signatures
 from evenhand.schemas.ids import draw, number
@@ -22,6 +23,7 @@ POOL = np.dtype(
         ("position", "i8"),  # in the spool of passages
         ("hash", "u8"),
         ("document", "u8"),
+        ("language", "S3"),
         ("stratum", "u8"),  # language, and topic or domain
         ("topic", "i4"),
         ("length", "i4"),
@@ -49,6 +51,7 @@ def index_passages(recipe: Recipe, passages: Sequence[Passage]) -> Index:
     pool["hash"] = [int(each.id[:16], 16) for each in passages]
     pool["document"] = [drawn[each.document][0] for each in passages]
     pool["document_draw"] = [drawn[each.document][1] for each in passages]
+    pool["language"] = [base_language(each.language).encode() for each in passages]
     pool["stratum"] = [codes[stratum] for stratum in strata]
     pool["topic"] = [-1 if each.topic is None else each.topic for each in passages]
     pool["length"] = [length(each.text, recipe.balance.unit) for each in passages]

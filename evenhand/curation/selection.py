@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,6 +100,13 @@ def _level(choice: Choice, matchable: bool) -> None:
         choice.reject(undone, Reason.UNMATCHED)
 
 
+def _languages(index: Index, pool: Index) -> NDArray[np.bytes_]:
+    """A doubtful guess at a language that no passage has is taken for the commonest one."""
+    known, counts = np.unique(pool["language"], return_counts=True)
+    believed = index["language_is_sure"] | np.isin(index["language"], known)
+    return np.where(believed, index["language"], known[counts.argmax()])
+
+
 def _match_the_rest(choice: Choice, pool: Index, offered: Mask, recipe: Recipe) -> None:
     index, paired = choice.index, choice.delivered
     free = offered & ~np.isin(pool["hash"], index["human_hash"][paired])
@@ -117,7 +125,11 @@ def _match_the_rest(choice: Choice, pool: Index, offered: Mask, recipe: Recipe) 
             kinds = np.unique(pool["stratum"], return_inverse=True)[1] * len(SPLITS) + pool["split"]
             human_kinds, ai_kinds = kinds[humans], kinds[source]
         else:
-            strata = np.append(pool["stratum"][humans] * index["stratum"].any(), index["stratum"][rest])
+            strata = (
+                np.append(pool["stratum"][humans], index["stratum"][rest])
+                if index["stratum"].any()
+                else np.append(pool["language"][humans], _languages(index, pool)[rest])
+            )
             human_kinds, ai_kinds = np.split(np.unique(strata, return_inverse=True)[1], [len(humans)])
         place = np.full(len(pool) + 1, -1)
         place[humans] = np.arange(len(humans))
@@ -135,49 +147,58 @@ def _match_the_rest(choice: Choice, pool: Index, offered: Mask, recipe: Recipe) 
     choice.reject(choice.partner < 0, Reason.UNMATCHED)
 
 
-def delivered_signatures(choices: Collection[Choice], pool: Index) -> NDArray[np.uint8]:
+def delivered_signatures(
+    choices: Collection[Choice], pool: Index, limit: int | None = None
+) -> NDArray[np.uint8]:
     """Of every human row, subset by subset, and then of every AI row."""
-    human = [choice.human(pool, choice.delivered, "signature") for choice in choices]
-    return np.concatenate(human + [choice.index["ai_signature"][choice.delivered] for choice in choices])
+    each = [(choice, choice.delivered[:limit]) for choice in choices]
+    human = [choice.human(pool, rows, "signature") for choice, rows in each]
+    return np.concatenate(human + [choice.index["ai_signature"][rows] for choice, rows in each])
 
 
-def _keep_relatives_together(choices: list[Choice], pool: Index, limit: int | None) -> None:
-    """Reject the newcomers that would bridge two splits, keep `limit` pairs per subset, and name the groups."""
+def _parts(each: list[tuple[Choice, Indices]], values: NDArray[Any]) -> list[NDArray[Any]]:
+    return np.split(values, np.cumsum([len(rows) for _, rows in each])[:-1])
+
+
+def _reject_strays(choices: list[Choice], pool: Index, limit: int | None) -> Indices:
+    """Reject the newcomers that would bridge two splits. Returns the families of the rows that stay.
+
+    Among very many similar rows the search is not exhaustive, and finds other links once some rows are gone.
+    So it is repeated until it is clean on just the rows that the gate will see.
+    """
+    while True:
+        each = [(choice, choice.delivered[:limit]) for choice in choices]
+        # Human rows first, then AI rows, so that each pair has a row in both halves.
+        partner = np.concatenate([choice.partner[rows] for choice, rows in each] * 2)
+        old = np.concatenate([choice.inherited[rows] for choice, rows in each] * 2)
+        family = relatives(delivered_signatures(choices, pool, limit))
+        split, held = pool["split"][partner], pool["held_out"][partner]
+        anchor = leaders(family, np.lexsort((pool["rank"][partner], ~old, ~held)))
+        moved = held[anchor]
+        strays = (split != split[anchor]) & (~old | moved) | (~old & ~moved & straddling(family, split, old))
+        if not strays.any():
+            return family
+        for (choice, rows), own in zip(each, _parts(each, strays.reshape(2, -1).any(axis=0)), strict=True):
+            choice.reject(rows[own], Reason.BRIDGES_SPLITS)
+
+
+def _name_groups(choices: list[Choice], pool: Index, family: Indices) -> None:
+    """Groups are components of passages: joined as families, as the two sides of a pair, or through their texts."""
     each = [(choice, choice.delivered) for choice in choices]
     partner = np.concatenate([choice.partner[rows] for choice, rows in each])
     source = np.concatenate([choice.source[rows] for choice, rows in each])
     earlier = np.concatenate([choice.group[rows] for choice, rows in each])
-    # Human rows first, then AI rows, so that row i and row count + i are a pair.
-    count, pair = len(partner), np.tile(np.arange(len(partner)), 2)
-    family = relatives(delivered_signatures(choices, pool))
-    split, old = pool["split"][partner][pair], (earlier != b"")[pair]
-    anchor = leaders(
-        family, np.lexsort((pool["rank"][partner][pair], ~old, ~pool["held_out"][partner][pair]))
-    )
-    moved = pool["held_out"][partner][pair][anchor]
-    strays = (split != split[anchor]) & (~old | moved) | (~old & ~moved & straddling(family, split, old))
-    strays = strays[:count] | strays[count:]
-
-    starts = np.cumsum([0, *(len(rows) for _, rows in each)])
-    for (choice, rows), start in zip(each, starts, strict=False):
-        choice.reject(rows[strays[start : start + len(rows)]], Reason.BRIDGES_SPLITS)
-        choice.reject(choice.delivered[limit or len(rows) :], Reason.NOT_NEEDED)
-    kept = np.concatenate([choice.verdict[rows] == 0 for choice, rows in each])
-
-    # Groups are components of passages: joined as families, as the two sides of a pair, or through their texts.
-    rows = np.flatnonzero(kept[pair])
-    usable = np.flatnonzero(pool["usable"])
-    sourced = kept & (source >= 0)
+    usable, both = np.flatnonzero(pool["usable"]), np.tile(partner, 2)
     links = [
         (usable, usable[_firsts(pool["family"][usable], pool["split"][usable])]),
-        (partner[sourced], source[sourced]),
-        (partner[pair[rows]], partner[pair[rows[_firsts(family[rows], split[rows])]]]),
+        (partner[source >= 0], source[source >= 0]),
+        (both, both[_firsts(family, pool["split"][both])]),
     ]
     component = linked_components(len(pool), *map(np.concatenate, zip(*links, strict=True)))[partner]
-    names = np.where(kept & (earlier != b""), earlier, pool["id"][component])
-    names = names[leaders(component, np.lexsort((names, ~(kept & (earlier != b"")))))]
-    for (choice, rows), start in zip(each, starts, strict=False):
-        choice.group[rows] = names[start : start + len(rows)]
+    names = np.where(earlier != b"", earlier, pool["id"][component])
+    names = names[leaders(component, np.lexsort((names, earlier == b"")))]
+    for (choice, rows), own in zip(each, _parts(each, names), strict=True):
+        choice.group[rows] = own
 
 
 def _firsts(family: Indices, split: Indices) -> Indices:
@@ -193,5 +214,8 @@ def select(recipe: Recipe, pool: Index, candidates: Mapping[str, Index]) -> dict
         if recipe.balance.method != "none":
             _level(choices[subset], TASKS[recipe.generator(subset).task].matchable)
         _match_the_rest(choices[subset], pool, offered, recipe)
-    _keep_relatives_together(list(choices.values()), pool, recipe.pairs)
+    family = _reject_strays(list(choices.values()), pool, recipe.pairs)
+    for choice in choices.values() if recipe.pairs else ():
+        choice.reject(choice.delivered[recipe.pairs :], Reason.NOT_NEEDED)
+    _name_groups(list(choices.values()), pool, family)
     return choices

@@ -7,6 +7,7 @@ from typing import Literal
 from evenhand.curation.blocks import Block, blocks
 from evenhand.curation.boundaries import sentence_ends
 from evenhand.curation.characters import HAN, WIDE_MARKS
+from evenhand.curation.language import base_language
 from evenhand.curation.normalise import normalise
 from evenhand.curation.quotations import settle_quotations
 from evenhand.schemas.records import Prose
@@ -36,7 +37,7 @@ def join_paragraphs(found: Sequence[Prose], language: str) -> Prose:
 
 def paragraphs(raw: str, language: str) -> Iterator[tuple[Block, Prose | None]]:
     """Each block of the text with its prose, or with None if it is not prose."""
-    language = _primary(language)
+    language = base_language(language)
     for block in blocks(raw, language):
         if block.kind != "paragraph":
             yield block, None
@@ -58,7 +59,7 @@ def sentences(prose: Prose) -> list[str]:
 
 def join(sentences: Iterable[str], language: str = "en") -> Prose:
     """Normalised sentences as one text. One that stops short of its end becomes part of the next."""
-    language = _primary(language)
+    language = base_language(language)
     parts: list[str] = []
     ends: list[int] = []
     size = 0
@@ -102,8 +103,3 @@ def _is_spaced(left: str, right: str, language: str) -> bool:
     if language in _UNSPACED:
         return not (_WIDE.match(closes) or _WIDE.match(opens))
     return not (closes and closes in WIDE_MARKS)
-
-
-def _primary(language: str) -> str:
-    """The language of a tag such as zh-Hant or pt_BR."""
-    return language if len(language) == 2 else language.replace("_", "-").partition("-")[0].lower()

@@ -58,7 +58,7 @@ def _check(
     with release_shards(release) as shards:
         audit, digest = gate(release.manifest, shards, local_workers)
     problems += differences(record.digest, digest, "the content digest")
-    problems += [f"{finding.subset}: {finding.message}" for finding in audit.blocking]
+    problems += [finding.message for finding in audit.blocking]
     problems += differences(record.audit.verdict, audit.verdict, "the audit's verdict")
     if expect and not digest.startswith(expect):
         problems.append(f"the content digest is {digest}, not the expected {expect}")

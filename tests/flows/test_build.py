@@ -132,6 +132,20 @@ def test_unpaired_texts_are_matched_by_length(tmp_path):
     assert evenhand.verify(built, rebuild=True).problems == []
 
 
+def test_an_unpaired_text_is_matched_only_within_its_language(tmp_path):
+    english = "The miller sold his last horse before the winter came in."
+    french = "Le meunier a vendu son cheval avant le début de l'hiver ici."
+    written = [
+        "Une femme a fermé la porte du jardin pendant la nuit noire.",
+        "Die Frau hat in der Nacht die Tür zum Garten geschlossen.",
+    ]
+    write_rows(tmp_path / "ai.json", [{"text": text} for text in written])
+    generators = [{"name": "mine", "provider": "recorded", "path": "ai.json"}]
+    human = [{"text": english}, {"text": french}]
+    built = build(tmp_path, human, generators=generators)
+    assert [row["text"] for row in rows_of(built)] == [french, written[0]]
+
+
 def test_rows_that_repeat_a_human_text_serve_a_generator_each(tmp_path):
     rows = [
         {"text": text, "ai": rewrite(text, model), "by": model}
@@ -188,3 +202,13 @@ def test_two_runs_of_one_dataset_cannot_overlap(tmp_path):
     with exclusive(tmp_path / "datasets/set"), pytest.raises(evenhand.Stopped, match="another run"):
         evenhand.build(recipe)
     assert evenhand.build(recipe).status == "published"
+
+
+def test_a_search_for_relatives_that_is_not_exhaustive_still_satisfies_the_gate(tmp_path, monkeypatch):
+    monkeypatch.setattr("evenhand.curation.components._LEAST_PARTNERS", 1)
+    monkeypatch.setattr("evenhand.curation.components._PAIR_BUDGET", 0)
+    draw, sentences = random.Random(0), made_up_passages(40, sentences=1)
+    texts = [" ".join(draw.sample(sentences, 4)) for _ in range(1200)]
+    built = build(tmp_path, [{"text": text, "ai": rewrite(text)} for text in texts])
+    assert built.counts.subsets["mine"].rejected["bridges_splits"]
+    assert evenhand.verify(built).problems == []
