@@ -14,9 +14,8 @@ if TYPE_CHECKING:
 def _describe(demo: "Demo") -> None:
     describe(demo)
     for label, text in (("Human", demo.human), ("AI", demo.ai)):
-        say(
-            f"\n{label}, {len(text)} characters:\n{textwrap.fill(text, 100, initial_indent='  ', subsequent_indent='  ')}"
-        )
+        say(f"\n{label}, {len(text)} characters:")
+        say(textwrap.indent(textwrap.fill(text, 98), "  "))
     path = os.path.relpath(demo.path)
     say(f"\nLoad it:    evenhand.load({path!r}, split='train')")
     say(f"      or    datasets.load_dataset({path!r}, 'smol')")

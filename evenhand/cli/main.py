@@ -2,11 +2,11 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
 from evenhand import __version__
+from evenhand.cli.startup import prepare
 from evenhand.schemas.errors import EvenhandError
 
 # Each names a module here, whose `command` imports its work only when it runs.
@@ -23,9 +23,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in COMMANDS:
-    if find_spec(f"evenhand.cli.{name}"):
-        module = import_module(f"evenhand.cli.{name}")
-        app.command(name, cls=getattr(module, "Command", None))(module.command)
+    module = import_module(f"evenhand.cli.{name}")
+    app.command(name, cls=getattr(module, "Command", None))(module.command)
 
 
 def _version(asked: bool) -> None:
@@ -36,9 +35,10 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: bool = typer.Option(False, "--version", callback=_version, help="Show the version."),
 ) -> None:
-    pass
+    prepare(context.invoked_subcommand)
 
 
 def main() -> None:
