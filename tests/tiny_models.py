@@ -61,3 +61,12 @@ def local(model, **settings):
 def ask(text, max_tokens=12, seed=0, **sampling):
     body = {"messages": [{"role": "user", "content": text}], "max_tokens": max_tokens, "seed": seed}
     return Request(f"{text[-40:]} {max_tokens} {seed}", body | sampling, 0, max_tokens)
+
+
+def plain_logs(model, prompt, text):
+    """Each token's log-probability from one forward pass, with no cache and no batch."""
+    import torch
+
+    with torch.inference_mode():
+        logs = model(torch.tensor([prompt + text]), use_cache=False).logits[0].log_softmax(1)
+    return [float(logs[at, token]) for at, token in enumerate(text, len(prompt) - 1)]
