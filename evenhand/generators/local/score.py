@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from transformers import DynamicCache
 
 from evenhand.generators.local.checkpoint import quiet
 from evenhand.schemas.errors import InputError
@@ -45,7 +46,7 @@ def log_probabilities(
     columns = zip(*(prompt[:-1] for prompt in prompts), strict=False)
     shared = len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
     # A recurrent model, such as Mamba, goes on from its cache only a token at a time.
-    resumes = not model._is_stateful
+    resumes = not any(DynamicCache(config=model.config).is_linear)
     try:
         with torch.inference_mode(), quiet(), _OneDnnProducts():
             opening = _read(model, None, prompts[0][:shared]) if resumes else None
@@ -84,7 +85,7 @@ def _score(model: Any, cache: Any, lead: Tokens, texts: Sequence[Tokens]) -> Any
     rows = torch.tensor([[*lead, *text, *[0] * (width - len(text))] for text in texts], device=model.device)
     if cache is not None:
         cache.reorder_cache(torch.zeros(len(texts), dtype=torch.long, device=model.device))
-    parts, step = [], rows.shape[1] if model._is_stateful else _PASS
+    parts, step = [], rows.shape[1] if cache is None else _PASS
     for inputs, targets in zip(rows[:, :-1].split(step, 1), rows[:, 1:].split(step, 1), strict=True):
         output = model(inputs, cache=cache, use_cache=True)
         cache = output.cache
