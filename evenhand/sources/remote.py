@@ -80,14 +80,12 @@ def from_storage(url: str) -> dict[str, Path]:
 
     system, root = resolve(url, password=True)
     try:
-        if glob.has_magic(root):
-            found = system.glob(root, detail=True)
-        elif system.isdir(root):
-            found = system.find(root, detail=True)
-        else:
-            found = {root: system.info(root)}
-        copies = {}
         start = re.split(r"[*?\[]", root)[0].rpartition("/")[0] if glob.has_magic(root) else root
+        if start == root and system.isfile(root):
+            found = {root: system.info(root)}
+        else:
+            found = _matching(system, start, root if start != root else f"{root}/**")
+        copies = {}
         ours = _our_own(system, start, found)
         for key, details in found.items():
             inside = key.removeprefix(start)
@@ -126,6 +124,21 @@ def from_storage(url: str) -> dict[str, Path]:
             f"{public_url(url)}: cannot be read ({type(error).__name__}); check the address and your access"
         ) from None
     return copies
+
+
+def _matching(system: Any, start: str, pattern: str) -> dict[str, Any]:
+    """fsspec's own glob passes over a folder whose listing fails, and a version would lack its texts."""
+    from fsspec.utils import glob_translate
+
+    found = system.ls(start, detail=True)
+    if "**" in pattern:
+        found = system.find(start, detail=True).values()
+    else:
+        for _ in range(pattern.count("/") - start.count("/") - 1):
+            folders = [each["name"] for each in found if each["type"] == "directory"]
+            found = [each for folder in folders for each in system.ls(folder, detail=True)]
+    wanted = re.compile(glob_translate(pattern))
+    return {each["name"]: each for each in found if wanted.match(each["name"])}
 
 
 def _our_own(system: Any, start: str, keys: Iterable[str]) -> tuple[str, ...]:
