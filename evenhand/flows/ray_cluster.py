@@ -35,12 +35,14 @@ def private_node() -> Iterator[None]:
     from ray._private import ray_constants
     from ray._private.node import Node
 
-    with (
-        patch.dict(os.environ, {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        patch.object(Node, "start_api_server"),
-    ):
-        yield
+    name = ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR
+    before, os.environ[name] = os.environ.get(name), "0"
+    try:
+        with patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False), patch.object(Node, "start_api_server"):
+            yield
+    finally:
+        os.environ.pop(name, None)
+        os.environ.update({name: before} if before else {})
 
 
 def _check_answers(address: str) -> None:
