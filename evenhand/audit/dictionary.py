@@ -8,10 +8,12 @@ from itertools import takewhile
 from pathlib import Path
 
 from evenhand.audit.categories import CATEGORIES
+from evenhand.audit.detectors.numbers import read_numbers
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.inspection import Labelled
 from evenhand.sources.documents import cell_text
 from evenhand.sources.files import decode, read_bytes, reading
+from evenhand.sources.grid import fold, is_missing
 from evenhand.sources.tables import read_table, table_columns
 
 _WORD = re.compile(
@@ -95,9 +97,10 @@ def _at_numbers(line: str) -> tuple[str, str, str]:
 def read_scores(path: Path, rows: Sequence[Labelled]) -> dict[str, list[float]]:
     """LIWC's output for these rows. Its measures start at WC, and a column before that has the text or id."""
     columns = table_columns(path, expected=["WC"])
-    if "WC" not in columns:
+    first = next((place for place, column in enumerate(columns) if fold(column) == "wc"), None)
+    if first is None:
         raise InputError(f"{path.name}: has no WC column; give LIWC's own output, or a .dic file")
-    keys, measures = columns[: columns.index("WC")], columns[columns.index("WC") :]
+    keys, measures = columns[:first], columns[first:]
     cells = [({key: cell_text(row[key]) for key in keys}, row) for row in read_table(path)]
 
     def matches(key: str, names: Iterable[str]) -> list[Mapping[str, object] | None]:
@@ -110,17 +113,22 @@ def read_scores(path: Path, rows: Sequence[Labelled]) -> dict[str, list[float]]:
     if None in best:
         raise InputError(
             f"{path.name}: has no scores for {best.count(None):,} rows, such as {rows[best.index(None)].id}; "
-            "run LIWC on the same texts and keep their text or id column"
+            "run LIWC on the same texts and keep their text or id column before WC"
         )
-    return {name: [_number(row[name]) for row in best if row] for name in measures}
+    return _numbers({name: [cell_text(row[name]).strip() for row in best if row] for name in measures}, path)
 
 
 def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _number(cell: object) -> float:
-    try:
-        return float(cell_text(cell).replace(",", "."))
-    except ValueError:  # LIWC leaves a cell blank where a measure is undefined
-        return math.nan
+def _numbers(columns: Mapping[str, Sequence[str]], path: Path) -> dict[str, list[float]]:
+    """One decimal mark holds for the whole file. A column with no number in it is someone's remarks."""
+    distinct = list({cell for cells in columns.values() for cell in cells})
+    meanings = dict(zip(distinct, read_numbers(distinct), strict=True))
+    measured = {name: cells for name, cells in columns.items() if any(map(meanings.get, cells))}
+    for name, cells in measured.items():
+        # LIWC leaves a cell blank where a measure is undefined.
+        if bad := [cell for cell in cells if len(meanings[cell]) != 1 and not is_missing(cell)]:
+            raise InputError(f'{path.name}: {name} is "{bad[0][:40]}" in one row; write it as a plain number')
+    return {name: [(meanings[cell] or [math.nan])[0] for cell in cells] for name, cells in measured.items()}

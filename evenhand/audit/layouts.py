@@ -1,7 +1,10 @@
 """Which columns of someone's table hold what, and which labels mean human."""
 
+import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -10,7 +13,7 @@ from evenhand.schemas.errors import InputError
 from evenhand.schemas.ids import content_id
 from evenhand.schemas.inspection import Labelled
 from evenhand.sources.documents import cell_text
-from evenhand.sources.grid import fold
+from evenhand.sources.grid import fold, is_missing
 from evenhand.sources.tables import read_table, table_columns
 
 MAX_GENERATORS = 300
@@ -121,12 +124,19 @@ def recognise(path: Path, file: str, given: Columns) -> Layout:
     # A table of nothing but perturbed rows is audited as it stands.
     any_clean = any(map(_is_clean, kinds))
     meanings = {
-        kind: _meaning(fold(kind.label) in human, generators[kind.generator], kind.label)
-        if kind.label and (_is_clean(kind) or not any_clean)
+        kind: _meaning(_said(kind.label) in human, generators[kind.generator], kind.label)
+        if _said(kind.label) and (_is_clean(kind) or not any_clean)
         else None
         for kind in kinds
     }
     return Layout(name, path, file, columns, meanings)
+
+
+def short_names(layouts: Sequence[Layout]) -> list[str]:
+    """Each file's path from the folder that holds them all, which tells nothing of the machine."""
+    paths = [layout.path.absolute() for layout in layouts]
+    folder = os.path.commonpath([path.parent for path in paths])
+    return [path.relative_to(folder).as_posix() for path in paths]
 
 
 def read_labelled(layout: Layout, prefix: str = "") -> Iterator[Labelled | str]:
@@ -140,9 +150,9 @@ def read_labelled(layout: Layout, prefix: str = "") -> Iterator[Labelled | str]:
         seen.add(key)
         meaning = layout.kinds.get(kind)
         if meaning is None:
-            yield "perturbed by an attack" if kind.label else "without a label"
+            yield "perturbed by an attack" if _said(kind.label) else "without a label"
             continue
-        split = fold(row.get("split", ""))
+        split = _said(row.get("split", ""))
         others = (row.get(part, "") for part in ("pair", "passage", "group", "publisher"))
         first = Labelled(
             prefix + key, row["text"], *meaning, _split(split, whole=True) or split or named, *others
@@ -187,8 +197,15 @@ def _kind(row: Mapping[str, str]) -> Kind:
     return Kind(row.get("label", "").strip(), row.get("generator", "").strip(), row.get("attack", "").strip())
 
 
+@lru_cache(_MAX_KINDS)
+def _said(cell: str) -> str:
+    """A label, however it was typed. Empty where it stands for no value. -1 stays apart from 1."""
+    text = unicodedata.normalize("NFKC", cell).strip().removesuffix(".").replace("−", "-")
+    return "" if is_missing(text) else "-" * bool(re.match(r"-\d", text)) + fold(text)
+
+
 def _is_clean(kind: Kind) -> bool:
-    return fold(kind.attack) in {"", "none", "clean", *_NO}
+    return _said(kind.attack) in {"", "none", "clean", *_NO}
 
 
 def _is_mage(path: Path, file: str) -> bool:
@@ -208,23 +225,24 @@ def _human_labels(
     kinds: Collection[Kind], generators: Mapping[str, str], column: str, given: str | None, file: str
 ) -> set[str]:
     """The folded labels that mean human."""
-    labels = {fold(kind.label) for kind in kinds if kind.label}
+    labels = {_said(kind.label) for kind in kinds} - {""}
     if given is not None:
-        if fold(given) not in labels:
+        if _said(given) not in labels:
             raise InputError(f'{file}: "{column}" has no label "{given}"; it has {_some(sorted(labels))}')
-        return {fold(given)}
+        return {_said(given)}
     spelt = set(filter(_HUMAN.fullmatch, labels))
     if spelt or all(map(_AI.fullmatch, labels)):
         return spelt | (labels & _NO)
 
     # Numbers go both ways, so the generator column decides where it calls some rows human.
-    votes = {(fold(k.label), _is_human(generators[k.generator])) for k in kinds if k.label and k.generator}
+    named = (kind for kind in kinds if _said(kind.label) and _said(kind.generator))
+    votes = {(_said(kind.label), _is_human(generators[kind.generator])) for kind in named}
     human, other = ({label for label, vote in votes if vote == side} for side in (True, False))
     if len(human) == 1 and not human & other:
         return human
     if labels <= _YES | _NO:
         flipped = _HUMAN.fullmatch(fold(column).removeprefix("is "))
-        by_name = any("_machine_" in kind.generator and fold(kind.label) in _NO for kind in kinds)
+        by_name = any("_machine_" in kind.generator and _said(kind.label) in _NO for kind in kinds)
         return labels & (_YES if flipped or by_name else _NO)
     raise InputError(
         f'{file}: cannot tell which label in "{column}" means human: {_some(sorted(labels))}; '
@@ -233,15 +251,15 @@ def _human_labels(
 
 
 def _is_human(name: str) -> bool:
-    return bool(_HUMAN.fullmatch(fold(name)))
+    return bool(_HUMAN.fullmatch(_said(name)))
 
 
 def _meaning(human: bool, generator: str, label: str) -> Meaning:
-    if generator and not _is_human(generator):
+    if _said(generator) and not _is_human(generator):
         return Meaning(human, generator)
     if human:
         return Meaning(True, "")
-    generic = _AI.fullmatch(fold(label)) or fold(label) in _YES | _NO
+    generic = _AI.fullmatch(_said(label)) or _said(label) in _YES | _NO
     return Meaning(False, "ai" if generic else label)
 
 

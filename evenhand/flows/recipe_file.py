@@ -1,6 +1,7 @@
 """Reading a recipe, checking it before anything is spent, and the form in which a release records it."""
 
 import os
+import re
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -30,6 +31,13 @@ _GENERATOR_RUN_KEYS = {
 _PLACE_KEYS = {"path", "url", "output", "base_url", "model", "review"}
 
 
+def _as_typed(text: str) -> str:
+    """A recipe copied from a page may bring its code fence, and no-break spaces where YAML needs plain ones."""
+    text = re.sub(r"(?m)^```\w*[ \t]*$", "", text)
+    layout = r"(?m)^[ \xa0]*+(?:-[ \xa0]++)?(?:\w++:[ \xa0]*+)?"
+    return re.sub(layout, lambda start: start[0].replace("\xa0", " "), text) if "\xa0" in text else text
+
+
 def load_recipe(recipe: RecipeLike) -> Recipe:
     if isinstance(recipe, Recipe):
         return recipe
@@ -37,7 +45,7 @@ def load_recipe(recipe: RecipeLike) -> Recipe:
     try:
         if path.stat().st_size > MAX_RECIPE_BYTES:
             raise InputError(f"{path}: a recipe may be up to {MAX_RECIPE_BYTES >> 20} MB; is this one?")
-        values = parse_yaml(decode(path.read_bytes()), str(path))
+        values = parse_yaml(_as_typed(decode(path.read_bytes())), str(path))
     except FileNotFoundError:
         raise InputError(f'{path}: no such recipe; "evenhand init" writes one') from None
     except OSError as error:

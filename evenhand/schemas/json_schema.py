@@ -61,6 +61,7 @@ def recipe_schema() -> JsonSchemaValue:
         keys[key] = _widened(keys[key], {"type": "null"})
     keys["chunk"] = _widened(keys["chunk"], {"enum": ["None", False], "doNotSuggest": True})
     parts["Selector"] = _widened(parts["Selector"], {"type": ["string", "integer"]})
+    parts["Schedule"] = _widened(parts["Schedule"], {"type": "string"})
     topics = parts["Topics"]["properties"]
     topics["select"] = _widened(topics["select"], {"$ref": "#/$defs/Selector"})
     for key in ("record", "checksum"):

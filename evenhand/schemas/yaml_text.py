@@ -1,5 +1,6 @@
 """YAML for recipes and manifests: bounded, and with errors that name the place."""
 
+import re
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
 
@@ -13,6 +14,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MAX_DEPTH = 50
 MAX_ALIASED_VALUES = 100_000
+_CHARACTERS_PER_VALUE = 100  # a long text counts as many values
 
 
 class _Loader(yaml.CSafeLoader):
@@ -26,8 +28,12 @@ class _Loader(yaml.CSafeLoader):
         return super().construct_mapping(node, deep)
 
 
-# YAML 1.1 reads Norwegian's code "no" as false and a name like 2027-01-02 as a date. Left as strings,
-# they become whatever the field's type asks for.
+# YAML 1.1 reads Norwegian's code "no" as false, a name like 2027-01-02 as a date, 010 as 8 and 3:16 as 196.
+# Left as strings, they become whatever the field's type asks for.
+_Loader.add_constructor(
+    "tag:yaml.org,2002:int",
+    lambda _, node: int(node.value) if re.fullmatch(r"[-+]?(0|[1-9][\d_]*)", node.value) else node.value,
+)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 _Loader.add_constructor(
     "tag:yaml.org,2002:bool",
@@ -47,6 +53,9 @@ def _check_bounds(text: str, name: str) -> None:
                 raise InputError(f"{name}: the alias *{event.anchor} contains itself")
             values += sizes.get(event.anchor, 0)
             aliased += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = 1 + len(event.value) // _CHARACTERS_PER_VALUE
+            values += sizes[event.anchor] - 1
         elif isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
         elif isinstance(event, yaml.CollectionEndEvent):

@@ -1,5 +1,6 @@
 """Finds the header and the rows among the cells of a spreadsheet or a delimited file."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -20,7 +21,13 @@ class Table(NamedTuple):
 
 def fold(column: object) -> str:
     """A column's name without the differences that people do not see as differences."""
-    return " ".join(str(column).replace("\ufeff", "").replace("_", " ").replace("-", " ").casefold().split())
+    name = unicodedata.normalize("NFKC", str(column)).replace("\ufeff", "")
+    return " ".join(name.replace("_", " ").replace("-", " ").casefold().split())
+
+
+def is_missing(cell: str) -> bool:
+    """Blank, or what R, pandas, Excel and databases write for no value."""
+    return fold(cell) in ("", "na", "n/a", "#n/a", "<na>", "nan", "null")
 
 
 def has_columns(header: Cells, wanted: Sequence[str]) -> bool:

@@ -37,6 +37,27 @@ def test_raid_is_labelled_by_its_model_and_leaves_attacks_out(read):
     assert rows[1].passage == "1"
 
 
+def test_labels_and_splits_mean_the_same_however_they_are_typed(read):
+    _, rows = read(
+        "text label split", ("a", "Human.", "train."), ("b", "ｈｕｍａｎ", "TRAIN"), ("c", "AI", "train")
+    )
+    assert [(row.human, row.split) for row in rows] == [(True, "train"), (True, "train"), (False, "train")]
+
+
+def test_a_missing_label_is_not_a_generator(read):
+    _, rows = read("text label model", ("a", "human", "NA"), ("b", "ai", "gpt"), ("c", "NA", "NA"))
+    assert classes(rows) == [("a", True, ""), ("b", False, "gpt"), "without a label"]
+
+
+def test_minus_one_is_another_label_than_one(read):
+    with pytest.raises(InputError, match="means human: -1, 1"):
+        read("text label", ("a", -1), ("b", 1))
+    assert classes(read("text label", ("a", -1), ("b", 1), human_label="-1")[1]) == [
+        ("a", True, ""),
+        ("b", False, "ai"),
+    ]
+
+
 def test_in_mage_zero_means_machine(read):
     rows = ("a", 1, "sci_gen_human"), ("b", 0, "cmv_machine_topical_opt_6.7b"), ("c", 0, "cnn_human_para")
     name, found = read("text label src", *rows, file="valid.jsonl")

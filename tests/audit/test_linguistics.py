@@ -145,3 +145,20 @@ def test_a_sample_keeps_partners_and_ignores_order():
     chosen = sample(rows, 4)
     assert (len(chosen), len({row.passage for row in chosen})) == (8, 4)
     assert sample(random.Random(0).sample(rows, len(rows)), 4) == chosen
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        'id,wc,Tone,Remarks\na,"1,200",80.5,fine\nb,7,NA,\n',
+        "id;WC;Tone\na;1.200;80,5\nb;7;\n",
+        "id;WC;Tone\na;1 200;80,5\nb;7;\n",
+    ],
+)
+def test_liwc_output_has_the_same_numbers_after_a_spreadsheet(tmp_path, table):
+    path, rows = tmp_path / "liwc.csv", [Labelled(name, "", True, "") for name in "ab"]
+    path.write_text(table)
+    assert list(read_scores(path, rows).values()) == [[1200, 7], pytest.approx([80.5, math.nan], nan_ok=True)]
+    path.write_text(table.replace("7", "about 7"))
+    with pytest.raises(InputError, match='is "about 7"'):
+        read_scores(path, rows)

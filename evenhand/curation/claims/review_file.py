@@ -25,7 +25,7 @@ def read_decisions(path: Path) -> dict[str, bool]:
     """Whether to keep, for each claim that has a decision."""
     decisions: dict[str, bool] = {}
     for number, row in enumerate(read_table(path, _COLUMNS[:2]), 1):
-        claim, decision = _claim_id(row["id"]), cell_text(row["decision"]).strip().lower()
+        claim, decision = _claim_id(row["id"]), fold(cell_text(row["decision"])).removesuffix(".")
         if not decision:
             continue
         if decision not in _DECISIONS:
