@@ -38,7 +38,10 @@ def _describe(found: "Difference") -> None:
 
 def command(
     before: Annotated[str, typer.Argument(metavar="A", help="The earlier release.")],
-    after: Annotated[str, typer.Argument(metavar="B", help="The later release.")],
+    after: Annotated[
+        str | None,
+        typer.Argument(metavar="[B]", help="The later one. Without it, A is compared with its parent."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show what changed in recipe, sources, models, rows and audit."""

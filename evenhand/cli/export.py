@@ -15,6 +15,8 @@ def _describe(done: "Exported") -> None:
         say(
             f"Pooled {', '.join(done.subsets)}, with one pair per passage. --subset exports one of them whole."
         )
+    if done.left_out:
+        say(f"Not in these files: {', '.join(done.left_out)}. --subset exports one of them.")
     if done.restricted:
         say("The release is restricted, and so are these files. --format stats is safe to publish.")
 

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from evenhand.release.read import Release, open_release
+from evenhand.schemas.errors import InputError
 from evenhand.schemas.ids import content_id
 from evenhand.schemas.recipe import Recipe
 
@@ -98,8 +99,15 @@ def _moves(before: pa.Table, after: pa.Table) -> pa.Table:
     return pa.concat_tables(found).group_by(["id", "before", "split"]).aggregate([]).sort_by("id")
 
 
-def diff(before: str | os.PathLike[str], after: str | os.PathLike[str]) -> Difference:
-    releases = open_release(before), open_release(after)
+def _with_parent(release: Release) -> tuple[Release, Release]:
+    if not release.record.parent:
+        raise InputError(f"{release.location} is the first version; name a second release to compare it with")
+    return release.version(release.record.parent.version), release
+
+
+def diff(before: str | os.PathLike[str], after: str | os.PathLike[str] | None = None) -> Difference:
+    """What changed from one release to another. Given only one: from its parent to it."""
+    releases = (open_release(before), open_release(after)) if after else _with_parent(open_release(before))
     old, new = map(_parts, releases)
     earlier, later = map(_index, releases)
     rows = {}

@@ -13,7 +13,7 @@ from evenhand.release.beside import folder_beside
 from evenhand.release.cells import disarmed, safe_cell
 from evenhand.release.layouts import LAYOUTS
 from evenhand.release.layouts.layout import Layout, Row
-from evenhand.release.pooling import poolable, pooled
+from evenhand.release.pooling import poolable, pooled, with_attacks
 from evenhand.release.read import Release, open_release
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.tables import SPLITS
@@ -25,6 +25,7 @@ class Exported(BaseModel):
     path: str
     format: str
     subsets: list[str]
+    left_out: list[str]  # of a pool: the subsets whose labels mean something else
     files: dict[str, int | None]  # with their rows
     restricted: bool  # it holds the texts of a restricted release
 
@@ -67,25 +68,34 @@ def export(
     subset: str | None = None,
 ) -> Exported:
     """Write a file per split: of one subset, or else of all generators pooled, with each human passage once."""
-    opened = open_release(release)
+    opened, format = open_release(release), format.lower()
     if format != STATS and format not in LAYOUTS:
         raise InputError(f'there is no format "{format}"; choose from {", ".join([*LAYOUTS, STATS])}')
     opened.data_files(subset)
     folder = folder_beside(opened, "exports", "-".join(filter(None, [format, subset])), out)
-    subsets = [subset] if subset else opened.subsets if format == STATS else poolable(opened)
     files: dict[str, int | None] = {}
     if format == STATS:
         folder.write({"stats.json": _figures(opened)})
-        files["stats.json"] = None
+        files["stats.json"], subsets, included = None, opened.subsets, set(opened.subsets)
     else:
-        layout = LAYOUTS[format]
+        layout, asked = LAYOUTS[format], [subset] if subset else poolable(opened)
+        parts = with_attacks(opened, asked) if layout.attacks else {name: [] for name in asked}
+        subsets, included = list(parts), set(chain(parts, *parts.values()))
         convert = layout.converter(opened)
         for split in SPLITS:
-            shards = pooled(opened, subsets, split, layout.attacks)
+            shards = pooled(opened, parts, split)
             rows = filter(None, (convert(row) for shard in shards for row in shard.to_pylist()))
             name = f"{split}.{layout.suffix}"
             if first := next(rows, None):
                 with folder.text_file(name) as file:
                     files[name] = _write(file, layout, chain([first], rows))
-    restricted = opened.manifest.restricted and format != STATS
-    return Exported(path=folder.location, format=format, subsets=subsets, files=files, restricted=restricted)
+        if not files:
+            raise InputError(f"no row of {', '.join(asked)} has a place in the {format} layout; try jsonl")
+    return Exported(
+        path=folder.location,
+        format=format,
+        subsets=subsets,
+        left_out=[] if subset else [name for name in opened.subsets if name not in included],
+        files=files,
+        restricted=opened.manifest.restricted and format != STATS,
+    )

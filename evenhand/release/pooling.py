@@ -1,6 +1,6 @@
 """Several subsets as one balanced set. They share human passages, so each passage keeps one generator's pair."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -36,16 +36,26 @@ def _chosen_pairs(release: Release, subsets: Sequence[str], split: str) -> np.nd
     return _keys(humans["pair_id"])[order][first]
 
 
-def pooled(release: Release, subsets: Sequence[str], split: str, attacks: bool) -> Iterator[pa.Table]:
-    """Whole pairs, so the pool is as balanced as its parts. `attacks` adds their perturbed rows."""
-    chosen = _chosen_pairs(release, subsets, split) if len(subsets) > 1 else None
-    robustness = release.manifest.robustness
-    for subset in subsets:
-        names = [attack_subset(subset, each) for each in robustness.attacks] if attacks and robustness else []
-        names, kept = [name for name in names if name in release.subsets], []
+def with_attacks(release: Release, subsets: Sequence[str]) -> dict[str, list[str]]:
+    """Clean subsets, each with its perturbed ones. A perturbed subset brings its clean one."""
+    recipe, found = release.manifest, {name: list[str]() for name in subsets}
+    for generator in recipe.generators:
+        for attack in recipe.robustness.attacks if recipe.robustness else ():
+            name = attack_subset(generator.name, attack)
+            if generator.name in subsets or name in subsets:
+                found.pop(name, None)
+                found.setdefault(generator.name, []).append(name)
+    return found
+
+
+def pooled(release: Release, subsets: Mapping[str, Sequence[str]], split: str) -> Iterator[pa.Table]:
+    """Whole pairs, so the pool is as balanced as its parts, and their rows in the perturbed subsets given."""
+    chosen = _chosen_pairs(release, list(subsets), split) if len(subsets) > 1 else None
+    for subset, names in subsets.items():
+        kept: list[str] = []
         for shard in release.rows(subset, split):
             rows = shard if chosen is None else shard.filter(np.isin(_keys(shard["pair_id"]), chosen))
             kept += rows["id"].to_pylist() if names else []
             yield rows
         for shard in (shard for name in names for shard in release.rows(name, split)):
-            yield shard.filter(pc.field("clean_id").isin(kept))
+            yield shard.filter(pc.field("clean_id").isin(pa.array(kept, pa.string())))

@@ -1,7 +1,6 @@
 """`trace`: where one row came from."""
 
 import os
-from collections.abc import Collection
 from typing import Any
 
 import orjson
@@ -10,9 +9,9 @@ from pydantic import BaseModel
 
 from evenhand.curation.candidates import clean_exchange
 from evenhand.generators.requests import messages_of
+from evenhand.release.lookup import matching, rows_where
 from evenhand.release.read import PASSAGES_FILE, REJECTED_FILE, RESPONSES_FILE, Release, open_release
 from evenhand.schemas.errors import InputError
-from evenhand.schemas.generator import Generator
 from evenhand.schemas.manifest import SourceEntry
 from evenhand.schemas.records import Exchange, Passage, Prose
 from evenhand.schemas.tables import HUMAN
@@ -65,12 +64,6 @@ class Trace(BaseModel):
     usd: float | None = None
 
 
-def matching(release: Release, name: str, column: str, values: Collection[str | None]) -> list[Row]:
-    wanted = [value for value in values if value]
-    shards = release.shards(name) if wanted else ()
-    return [row for shard in shards for row in shard.filter(pc.field(column).isin(wanted)).to_pylist()]
-
-
 def _pair_of(release: Release, name: str) -> list[Row]:
     for shard in release.rows():
         found = shard.filter((pc.field("id") == name) | (pc.field("pair_id") == name)).to_pylist()
@@ -81,15 +74,9 @@ def _pair_of(release: Release, name: str) -> list[Row]:
     return []
 
 
-def _author(release: Release, subset: str) -> Generator:
-    recipe = release.manifest
-    known = any(each.name == subset for each in recipe.generators)
-    return recipe.generator(subset if known else str(recipe.robustness and recipe.robustness.paraphraser))
-
-
 def _call(release: Release, exchange: Exchange) -> Call:
     sent = (
-        messages_of(_author(release, exchange.subset), orjson.loads(exchange.request))
+        messages_of(release.manifest.author(exchange.subset), orjson.loads(exchange.request))
         if exchange.request
         else []
     )
@@ -100,7 +87,7 @@ def _call(release: Release, exchange: Exchange) -> Call:
 def _cuts(release: Release, row: Row, passage: Passage | None, exchanges: list[Exchange]) -> list[str | None]:
     wholes = [passage.text] if passage and row["label"] == HUMAN else []
     if exchanges and not (row["spans"] or row["attack"]):
-        generator, source = _author(release, exchanges[-1].subset), passage.text if passage else None
+        generator, source = release.manifest.author(exchanges[-1].subset), passage.text if passage else None
         texts = clean_exchange(release.manifest, generator, exchanges[-1], source, row["language"])
         wholes = [cleaned.text for _, cleaned in texts if isinstance(cleaned, Prose)]
     start, end = row["cut_start"], row["cut_end"]
@@ -118,11 +105,8 @@ def sides_of(release: Release, rows: list[Row]) -> list[Side]:
     requests = {row["request_id"] for row in rows}
     asked = pc.field("request_id").isin([*filter(None, requests)] or [""])
     asked |= pc.field("passage_id").isin([*passages] or [""]) & ~pc.field("final")
-    exchanges = [
-        Exchange(**each)
-        for shard in release.shards(RESPONSES_FILE)
-        for each in shard.filter(asked).to_pylist()
-    ]
+    found = rows_where(release, RESPONSES_FILE, ["request_id", "passage_id", "final"], asked)
+    exchanges = [Exchange(**each) for each in found]
     sources = {each.name: each for each in release.record.sources}
 
     def history(row: Row) -> list[Exchange]:
@@ -160,7 +144,7 @@ def sides_of(release: Release, rows: list[Row]) -> list[Side]:
 
 def trace(release: str | os.PathLike[str], id: str) -> Trace:
     """`id` is a row's or a pair's, or one from rejected.parquet."""
-    opened = open_release(release)
+    opened, id = open_release(release), id.strip().lower()
     rows = _pair_of(opened, id)
     if not rows:
         if rejections := matching(opened, REJECTED_FILE, "id", [id]):

@@ -69,6 +69,13 @@ def test_missing_and_extra_files_are_caught(release):
     assert problems(release) == f"data/.hidden is not in the manifest | {TRAIN} is missing"
 
 
+def test_what_a_file_manager_or_the_hub_adds_is_no_damage(release):
+    for name in ("data/.DS_Store", ".gitattributes", ".cache/huggingface/download/README.md.lock"):
+        (release / name).parent.mkdir(parents=True, exist_ok=True)
+        (release / name).write_text("")
+    assert evenhand.verify(release).problems == []
+
+
 def test_an_edited_count_is_caught_even_under_a_fitting_checksum(release):
     forge(release, lambda record: record["counts"]["subsets"]["mine"].update(pairs=31))
     assert problems(release) == "counts.subsets.mine.pairs is 31 in the manifest, but 30 in the files"

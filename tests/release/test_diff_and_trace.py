@@ -18,6 +18,9 @@ def test_a_diff_names_what_was_added(tmp_path):
         "gpt",
     ]
     assert evenhand.diff(first, first).recipe == []
+    assert evenhand.diff(tmp_path / "datasets/set") == found
+    with pytest.raises(evenhand.InputError, match="is the first version"):
+        evenhand.diff(first)
 
 
 def test_a_diff_is_loud_about_rows_that_changed_split(tmp_path):

@@ -57,6 +57,42 @@ def test_raid_ties_rows_to_their_human_source_and_their_clean_form(release, tmp_
         assert row["prompt"].startswith("Rewrite") == row["model"].startswith("gpt")
 
 
+def test_raid_gives_a_perturbed_subset_its_clean_rows(release, tmp_path):
+    rows = exported(release, "RAID", tmp_path, subset="gpt-homoglyph")
+    assert rows == exported(release, "raid", tmp_path, subset="gpt")
+    assert {row["source_id"] for row in rows} == {row["id"] for row in rows_of(release, "gpt")[::2]}
+
+
+def test_raid_says_how_each_text_was_decoded(tmp_path):
+    grid = {"temperature": [0, 1], "presence_penalty": [0, 0.5]}
+    with standin() as server:
+        keys = {"robustness": {"attacks": ["paraphrase"], "paraphraser": "openai"}, "split": {"test": 1}}
+        built = build(tmp_path, made_up_pairs(30), generators=[server.generator(decoding=grid)], **keys)
+    drawn = {row["id"]: json.loads(row["decoding"]) for row in rows_of(built, "openai") if row["label"]}
+    rows = exported(built, "raid", tmp_path / "out")
+    assert {
+        (row["decoding"], row["repetition_penalty"], *drawn[row["id"]].values())
+        for row in rows
+        if row["id"] in drawn
+    } == {
+        ("greedy", "no", 0, 0),
+        ("greedy", "yes", 0.5, 0),
+        ("sampling", "no", 0, 1),
+        ("sampling", "yes", 0.5, 1),
+    }
+    once_human = [row for row in rows if row["attack"] != "none" and row["adv_source_id"] == row["source_id"]]
+    assert {(row["model"], row["prompt"].split()[0]) for row in once_human} == {("gpt-6-luna", "Paraphrase")}
+
+
+def test_a_pool_names_the_subsets_that_it_leaves_out(release, tmp_path):
+    assert evenhand.export(release, "raid", tmp_path).left_out == ["attribution"]
+    assert evenhand.export(release, "csv", tmp_path).left_out == [
+        "attribution",
+        "mine-homoglyph",
+        "gpt-homoglyph",
+    ]
+
+
 def test_mage_calls_the_machine_0_and_semeval_calls_it_1(release, tmp_path):
     mage, semeval = exported(release, "mage", tmp_path), exported(release, "semeval", tmp_path)
     assert {(row["label"], row["src"].endswith("_human")) for row in mage} == {("1", True), ("0", False)}

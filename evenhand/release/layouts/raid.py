@@ -11,26 +11,34 @@ from evenhand.release.read import PASSAGES_FILE, RESPONSES_FILE, Release
 from evenhand.schemas.tables import HUMAN
 
 _ATTACKS = {None: "none", "misspelling": "perplexity_misspelling"}
+# With the value that leaves repetition alone.
+_PENALTIES = {
+    **dict.fromkeys(("repetition_penalty", "repeat_penalty"), 1),
+    **dict.fromkeys(("frequency_penalty", "presence_penalty", "frequencyPenalty", "presencePenalty"), 0),
+}
 
 
-def _settings(body: dict[str, Any]) -> tuple[str, str]:
-    sent = body.get("generationConfig", body)
-    penalised = (
-        sent.get("repetition_penalty", 1) != 1
-        or sent.get("frequency_penalty")
-        or sent.get("frequencyPenalty")
-    )
-    return "greedy" if sent.get("temperature") == 0 else "sampling", "yes" if penalised else "no"
+def _settings(sent: dict[str, Any]) -> tuple[str, str]:
+    greedy = sent.get("temperature") == 0 or 1 in (sent.get("top_k"), sent.get("topK"))
+    penalised = any(sent.get(name, neutral) != neutral for name, neutral in _PENALTIES.items())
+    return "greedy" if greedy else "sampling", "yes" if penalised else "no"
+
+
+def _requests(release: Release) -> dict[str, tuple[str, str, str]]:
+    """By request: its decoding, whether repetition was penalised, and its prompt."""
+    found = {}
+    for shard in release.shards(RESPONSES_FILE, ["request_id", "subset", "request", "raw"]):
+        for each in shard.filter(shard["request"].is_valid()).to_pylist():
+            generator, body = release.manifest.author(each["subset"]), orjson.loads(each["request"])
+            # A local model's reply lists the settings that it used, defaults included.
+            local = generator.provider == "local" and each["raw"]
+            sent = orjson.loads(local) if local else body.get("generationConfig", body)
+            found[each["request_id"]] = (*_settings(sent), messages_of(generator, body)[-1].content)
+    return found
 
 
 def _converter(release: Release) -> Callable[[Row], Row]:
-    generators = {each.name: each for each in release.manifest.generators}
-    requests = {}
-    for shard in release.shards(RESPONSES_FILE, ["request_id", "subset", "request"]):
-        for each in shard.drop_null().to_pylist():
-            if generator := generators.get(each["subset"]):
-                body = orjson.loads(each["request"])
-                requests[each["request_id"]] = (*_settings(body), messages_of(generator, body)[-1].content)
+    requests = _requests(release)
     titles = {
         each["id"]: title
         for shard in release.shards(PASSAGES_FILE, ["id", "fields"])
@@ -48,7 +56,7 @@ def _converter(release: Release) -> Callable[[Row], Row]:
         source_id, request_id = clean.get(row["clean_id"], (human_id, row["request_id"]))
         # RAID's evaluator skips AI rows that leave these two empty.
         unknown = (None, None, None) if row["label"] == HUMAN else ("unknown", "unknown", None)
-        decoding, penalty, prompt = requests.get(request_id or "", unknown)
+        decoding, penalty, prompt = requests.get(request_id or row["request_id"], unknown)
         return {
             "id": row["id"],
             "adv_source_id": row["clean_id"] or row["id"],

@@ -8,7 +8,7 @@ from evenhand.release.read import Release
 
 
 def _converter(release: Release) -> Callable[[Row], Row | None]:
-    classes, ids = ["human", *(each.name for each in release.manifest.generators)], count()
+    classes, ids = ["human", *(each.name for each in release.manifest.attributed)], count()
 
     def convert(row: Row) -> Row | None:
         label = classes.index(row["generator"]) if row["generator"] else row["label"]
