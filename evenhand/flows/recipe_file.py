@@ -11,9 +11,9 @@ from evenhand.schemas.generator import Generator
 from evenhand.schemas.recipe import RECIPE_FILE, Recipe
 from evenhand.schemas.yaml_text import parse_yaml, validate
 from evenhand.sources.download import public_url
-from evenhand.sources.files import decode
+from evenhand.sources.files import decode, reading
 
-RecipeLike = Recipe | str | os.PathLike[str]
+RecipeLike = Recipe | dict[str, Any] | str | os.PathLike[str]
 
 MAX_RECIPE_BYTES = 16 * 2**20
 # These decide how a run goes, and not what it makes.
@@ -38,18 +38,24 @@ def _as_typed(text: str) -> str:
     return re.sub(layout, lambda start: start[0].replace("\xa0", " "), text) if "\xa0" in text else text
 
 
+def _read(path: Path) -> dict[str, Any]:
+    with reading(str(path)):
+        if not path.exists():
+            raise InputError('no such recipe; "evenhand init" writes one')
+        if path.stat().st_size > MAX_RECIPE_BYTES:
+            raise InputError(f"a recipe may be up to {MAX_RECIPE_BYTES >> 20} MB; is this one?")
+        text = decode(path.read_bytes())
+    return parse_yaml(_as_typed(text), str(path))
+
+
 def load_recipe(recipe: RecipeLike) -> Recipe:
     if isinstance(recipe, Recipe):
         return recipe
-    path = Path(recipe) / RECIPE_FILE if Path(recipe).is_dir() else Path(recipe)
-    try:
-        if path.stat().st_size > MAX_RECIPE_BYTES:
-            raise InputError(f"{path}: a recipe may be up to {MAX_RECIPE_BYTES >> 20} MB; is this one?")
-        values = parse_yaml(_as_typed(decode(path.read_bytes())), str(path))
-    except FileNotFoundError:
-        raise InputError(f'{path}: no such recipe; "evenhand init" writes one') from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    if isinstance(recipe, dict):
+        path, values = Path("the recipe"), recipe
+    else:
+        path = Path(recipe) / RECIPE_FILE if Path(recipe).is_dir() else Path(recipe)
+        values = _read(path)
     # A release's manifest, copied beside its sources, is a recipe too.
     loaded = validate(
         Recipe, {key: values[key] for key in values if key not in ("record", "checksum")}, str(path)
