@@ -180,7 +180,9 @@ def _off_the_terminal() -> Iterator[None]:
     if FlowRunContext.get() or get_current_settings().debug_mode:
         yield
         return
-    loggers = [logging.getLogger(name) for name in ("prefect", "prefect._internal")]
+    loggers = [
+        logging.getLogger(name) for name in ("prefect", "prefect._internal", "EventsWorker", "APILogWorker")
+    ]
     before = [(logger.handlers, logger.propagate) for logger in loggers]
     for logger in loggers:
         logger.handlers, logger.propagate = [logging.NullHandler()], False
