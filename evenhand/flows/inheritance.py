@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from evenhand.curation.candidates import CANDIDATES, Candidate, item_id
 from evenhand.curation.pool import Index, find
+from evenhand.curation.similarity import COPY_THRESHOLD, copied_share, shingles
 from evenhand.curation.split import Pins
 from evenhand.flows.recipe_file import generator_essence
 from evenhand.release.read import RESPONSES_FILE, Release
@@ -122,6 +123,7 @@ class Inheritance:
         named = [each.row for each in self._recipe.withdraw if each.row]
         known = {each.row: each for each in self._parent.record.withdrawals} if self._parent else {}
         rows = self._published_rows([row for row in named if row not in known])
+        copies = self._copies({name: row["text"] for name, row in rows.items() if row["label"] == AI})
 
         def resolve(withdrawal: Withdrawal) -> WithdrawalEntry:
             entry = WithdrawalEntry(**withdrawal.model_dump())
@@ -131,15 +133,27 @@ class Inheritance:
                 return known[withdrawal.row].model_copy(update={"reason": withdrawal.reason})
             if not (row := rows.get(withdrawal.row)):
                 raise InputError(
-                    f'{self._recipe.file_name}: withdraw: no release has a row "{withdrawal.row}"'
+                    f'{self._recipe.file_name}: withdraw: no row of the latest version has the id "{withdrawal.row}"'
                 )
             if row["label"] == HUMAN:
                 return entry.model_copy(update={"passage_id": row["passage_id"]})
+            own = {"request_id": row["request_id"], "text_id": content_id(row["text"])}
             return entry.model_copy(
-                update={"request_id": row["request_id"], "text_id": content_id(row["text"])}
+                update=own | {"copies": sorted(copies[withdrawal.row] - {row["request_id"]})}
             )
 
         return list(map(resolve, self._recipe.withdraw))
+
+    def _copies(self, texts: dict[str, str]) -> dict[str, set[str]]:
+        """Per text, the requests whose responses hold it. One that was a duplicate would take its place."""
+        found, runs = {name: set[str]() for name in texts}, shingles("\n".join(texts.values()))
+        columns = ["request_id", "text"]
+        for shard in self._parent.shards(RESPONSES_FILE, columns) if self._parent and texts else ():
+            for request_id, response in zip(*shard.to_pydict().values(), strict=True):
+                for name, text in texts.items() if copied_share(runs, response) else ():
+                    if copied_share(shingles(response), text) >= COPY_THRESHOLD:
+                        found[name].add(request_id)
+        return found
 
     def _published_rows(self, ids: list[str]) -> dict[str, dict[str, Any]]:
         """A perturbed row stands for the row that it was made from."""
@@ -154,4 +168,5 @@ class Inheritance:
         return {name: clean.get(row["clean_id"], row) for name, row in found.items()}
 
     def withdrawn(self, key: str) -> set[str]:
-        return {value for each in self.withdrawals if (value := getattr(each, key))}
+        copies = {name for each in self.withdrawals if key == "request_id" for name in each.copies}
+        return copies | {value for each in self.withdrawals if (value := getattr(each, key))}

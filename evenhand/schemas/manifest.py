@@ -102,6 +102,8 @@ class WithdrawalEntry(Withdrawal):
     passage_id: str | None = None
     request_id: str | None = None
     text_id: str | None = None
+    copies: list[str] = []
+    """Other requests whose responses held the same text."""
 
 
 class TopicEntry(Entry):

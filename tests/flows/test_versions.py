@@ -105,6 +105,19 @@ def test_withdrawn_rows_and_documents_leave_no_text_in_any_file(tmp_path):
         assert evenhand.verify(built, rebuild=True).problems == []
 
 
+def test_a_withdrawn_response_takes_its_copies_with_it(tmp_path):
+    rows = [row | {"other": rewrite(row["text"], 1)} for row in made_up_pairs(10)]
+    text = rows[0]["ai"]
+    rows[1]["ai"], rows[2]["other"] = f"Here is the rewritten text:\n\n{text}", text
+    keys = {"generators": [RECORDED, RECORDED | {"name": "other", "column": "other"}]}
+    row = next(row for row in rows_of(build(tmp_path, rows, **keys), "mine") if row["text"] in text)
+    for extra in ([], [made_up_pairs(1, 9)[0] | {"other": ""}]):
+        built = build(tmp_path, rows + extra, withdraw=[{"row": row["id"], "reason": "asked to"}], **keys)
+        assert row["text"] not in everything_in(built)
+        assert [built.counts.subsets[name].rejected["withdrawn"] for name in ("mine", "other")] == [2, 1]
+        assert evenhand.verify(built, rebuild=True).problems == []
+
+
 @pytest.mark.parametrize("target", [{"row": "0123456789abcdef0123"}, {"document": "no such book"}])
 def test_a_withdrawal_that_names_nothing_is_an_error(tmp_path, target):
     build(tmp_path, made_up_pairs(5))
