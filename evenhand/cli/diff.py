@@ -21,11 +21,6 @@ def _line(change: "Change") -> str:
 
 def _describe(found: "Difference") -> None:
     say(f"{found.before} -> {found.after}: {'the same rows' if found.same_content else 'the rows differ'}")
-    if found.moved:
-        say(f"\nWARNING: {found.moved:,} ROWS MOVED BETWEEN SPLITS.")
-        say("A detector trained on one of these releases must not be tested on the other.")
-        for move in found.moves[:5]:
-            say(f"  {move.id}: {move.before} -> {move.after}")
     for part in ("recipe", "sources", "models", "audit"):
         if listed := getattr(found, part):
             say(f"\n{part.capitalize()}\n" + "\n".join(f"  {_line(change)}" for change in listed))
@@ -34,6 +29,11 @@ def _describe(found: "Difference") -> None:
         ["subset", "rows kept", "added", "removed"],
         [[name, *dict(each).values()] for name, each in found.rows.items()],
     )
+    if found.moved:
+        say(f"\nWARNING: {found.moved:,} ROWS MOVED BETWEEN SPLITS.")
+        say("A detector trained on one of these releases must not be tested on the other.")
+        for move in found.moves[:5]:
+            say(f"  {move.id}: {move.before} -> {move.after}")
 
 
 def command(

@@ -16,7 +16,8 @@ def _describe(done: "Exported") -> None:
             f"Pooled {', '.join(done.subsets)}, with one pair per passage. --subset exports one of them whole."
         )
     if done.left_out:
-        say(f"Not in these files: {', '.join(done.left_out)}. --subset exports one of them.")
+        named, more = ", ".join(done.left_out[:5]), len(done.left_out) - 5
+        say(f"Not in these files: {named}{f' and {more} more' * (more > 0)}. --subset exports one of them.")
     if done.restricted:
         say("The release is restricted, and so are these files. --format stats is safe to publish.")
 

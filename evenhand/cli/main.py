@@ -1,5 +1,6 @@
 """The `evenhand` command."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -42,6 +43,9 @@ def _options(
 
 
 def main() -> None:
+    # Windows gives redirected output a code page, which cannot hold most of the world's text.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     try:
         app(prog_name="evenhand")
     except EvenhandError as error:

@@ -40,6 +40,8 @@ def _describe(trace: "Trace") -> None:
                 say(f"  Cost: {call.input_tokens} tokens in, {call.output_tokens} out, {cost}")
         _part("Cut from the start", side.cut_before)
         _part("Row", side.text)
+        for start, end in side.spans or ():
+            _part(f"Its AI text at [{start}:{end}]", side.text[start:end])
         _part("Cut from the end", side.cut_after)
 
 

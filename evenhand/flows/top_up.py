@@ -95,11 +95,11 @@ def passage_questions(subset: Subset, indices: Indices, stretches: np.ndarray) -
                 questions.append(question)
             else:
                 subset.closed[index] = True
-                detail = f"too few sentences for task {subset.generator.task}"
+                reason, detail = Reason.TOO_SHORT, f"too few sentences for task {subset.generator.task}"
+                if column := asker.blank_column(passage):
+                    reason, detail = Reason.EMPTY, f'has nothing in "{column}", which the prompt needs'
                 unsuited.append(
-                    Rejection(
-                        passage.id, subset.generator.name, "generate", Reason.TOO_SHORT, passage.text, detail
-                    )
+                    Rejection(passage.id, subset.generator.name, "generate", reason, passage.text, detail)
                 )
         run.reject(unsuited)
         yield questions

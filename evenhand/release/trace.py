@@ -49,6 +49,7 @@ class Side(BaseModel):
     text: str
     cut_before: str | None  # what the cut removed; None where the row is no slice of one text
     cut_after: str | None
+    spans: list[list[int]] | None  # of the AI text, in a row that has two authors
     origin: Origin | None
     calls: list[Call]
 
@@ -130,7 +131,7 @@ def sides_of(release: Release, rows: list[Row]) -> list[Side]:
                 **place,
             )
         before, after = _cuts(release, row, passage, steps)
-        own = {key: row[key] for key in ("id", "label", "model", "text")}
+        own = {key: row[key] for key in ("id", "label", "model", "text", "spans")}
         return Side(
             cut_before=before,
             cut_after=after,

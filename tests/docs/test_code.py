@@ -19,7 +19,8 @@ from tests.docs.pages import PAGES, ROOT, blocks
 
 # A real model, a server, a download, or a placeholder that has no value here.
 NEEDS_MORE = re.compile(
-    r"(?<!/)\b(demo|serve|topics|bayes|prefect|ray|fine.tune)|claims-\w+\.yaml|://|detector[ =]\"?[\w.-]+/|\b[A-Z]{3,}\b"
+    r"(?<!/)\b(demo|serve|topics|bayes|prefect|ray|fine.tune)|claims-\w+\.yaml"
+    r"|://|detector[ =]\"?[\w.-]+/|\b[A-Z]{3,}\b"
 )
 
 
@@ -44,10 +45,9 @@ def status_of(arguments, *, parse_only):
 def check_calls(source):
     """Each use of the package names something that it has, with arguments that it takes."""
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Call) and (name := ast.unparse(node.func)).startswith("evenhand."):
-            if name.count(".") == 1:
-                signature = inspect.signature(getattr(evenhand, node.func.attr))
-                signature.bind(*node.args, **{each.arg: each.value for each in node.keywords})
+        if isinstance(node, ast.Call) and re.fullmatch(r"evenhand\.\w+", ast.unparse(node.func)):
+            signature = inspect.signature(getattr(evenhand, node.func.attr))
+            signature.bind(*node.args, **{each.arg: each.value for each in node.keywords})
 
 
 def run_python(block, text, names):

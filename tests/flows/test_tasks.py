@@ -154,7 +154,7 @@ def test_a_template_takes_columns_and_skips_rows_that_leave_them_empty(tmp_path)
     assert len({call.seed for call in calls}) == len(calls) == 5
     assert all(call.prompt.endswith(" words: Why {words}?") for call in calls)
     lost = [row for row in table_of(built, "rejected") if row["stage"] == "generate"]
-    assert [row["text"] for row in lost] == [rows[0]["text"]]
+    assert [(row["text"], row["reason"]) for row in lost] == [(rows[0]["text"], "empty")]
 
 
 @pytest.mark.parametrize("file", ["book.txt", "texts.jsonl"])

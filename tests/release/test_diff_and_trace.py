@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 import evenhand
@@ -63,3 +65,11 @@ def test_a_trace_shows_place_prompt_response_cuts_and_cost(tmp_path):
     assert evenhand.trace(built, empty["id"]).rejections == [empty]
     with pytest.raises(evenhand.InputError, match="has no row"):
         evenhand.trace(built, "nothing")
+
+
+def test_redirected_output_holds_any_script_whatever_the_code_page(tmp_path):
+    built = build(tmp_path, made_up_pairs(3), generators=[RECORDED | {"model": "通义"}])
+    done = command(
+        "trace", built.path, rows_of(built)[0]["id"], env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "label 1, 通义" in done.stdout

@@ -67,7 +67,9 @@ def test_raid_says_how_each_text_was_decoded(tmp_path):
     grid = {"temperature": [0, 1], "presence_penalty": [0, 0.5]}
     with standin() as server:
         keys = {"robustness": {"attacks": ["paraphrase"], "paraphraser": "openai"}, "split": {"test": 1}}
-        built = build(tmp_path, made_up_pairs(30), generators=[server.generator(decoding=grid)], **keys)
+        built = build(
+            tmp_path, made_up_pairs(60), generators=[server.generator(decoding=grid), RECORDED], **keys
+        )
     drawn = {row["id"]: json.loads(row["decoding"]) for row in rows_of(built, "openai") if row["label"]}
     rows = exported(built, "raid", tmp_path / "out")
     assert {
@@ -82,6 +84,8 @@ def test_raid_says_how_each_text_was_decoded(tmp_path):
     }
     once_human = [row for row in rows if row["attack"] != "none" and row["adv_source_id"] == row["source_id"]]
     assert {(row["model"], row["prompt"].split()[0]) for row in once_human} == {("gpt-6-luna", "Paraphrase")}
+    paraphrased = Counter(row["model"] for row in rows if row["attack"] != "none" and row not in once_human)
+    assert paraphrased == Counter(row["model"] for row in rows if row["attack"] == "none" and row["decoding"])
 
 
 def test_a_pool_names_the_subsets_that_it_leaves_out(release, tmp_path):
@@ -109,6 +113,8 @@ def test_semeval_gives_a_boundary_as_the_index_of_the_first_ai_word(tmp_path):
     with standin(lambda call: next(others)["text"]) as server:
         built = build(tmp_path, made_up_pairs(20), generators=[server.generator("openai", task="boundary")])
     endings = {row["text"]: row["text"][row["boundary"] :] for row in rows_of(built) if row["label"]}
+    ai = evenhand.trace(built, rows_of(built)[0]["id"]).sides[1]
+    assert [ai.text[start:end] for start, end in ai.spans] == [endings[ai.text]]
     rows = exported(built, "semeval", tmp_path / "out")
     assert rows
     assert {row["text"]: " ".join(row["text"].split(" ")[row["label"] :]) for row in rows} == endings

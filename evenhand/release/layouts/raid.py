@@ -45,23 +45,26 @@ def _converter(release: Release) -> Callable[[Row], Row]:
         for each in shard.to_pylist()
         if (title := orjson.loads(each["fields"]).get("title"))
     }
-    human_id, clean = "", dict[str, tuple[str, str | None]]()
+    human_id, clean = "", dict[str, tuple[str, str, str | None]]()
 
     def convert(row: Row) -> Row:
         nonlocal human_id
         if not row["attack"]:
             human_id = row["id"] if row["label"] == HUMAN else human_id  # a pair's human row comes first
             if row["split"] == "test":
-                clean[row["id"]] = human_id, row["request_id"]
-        source_id, request_id = clean.get(row["clean_id"], (human_id, row["request_id"]))
+                clean[row["id"]] = human_id, row["model"], row["request_id"]
+        # A perturbed row keeps the writer of its clean row, unless a model has reworded a person's text.
+        source_id, model, request_id = clean.get(row["clean_id"], (human_id, "", None))
+        if not request_id:
+            model, request_id = row["model"], row["request_id"]
         # RAID's evaluator skips AI rows that leave these two empty.
         unknown = (None, None, None) if row["label"] == HUMAN else ("unknown", "unknown", None)
-        decoding, penalty, prompt = requests.get(request_id or row["request_id"], unknown)
+        decoding, penalty, prompt = requests.get(request_id or "", unknown)
         return {
             "id": row["id"],
             "adv_source_id": row["clean_id"] or row["id"],
             "source_id": source_id,
-            "model": row["model"],
+            "model": model,
             "decoding": decoding,
             "repetition_penalty": penalty,
             "attack": _ATTACKS.get(row["attack"], row["attack"]),
