@@ -13,7 +13,7 @@ def _describe(done: "Exported") -> None:
         say(f"{done.path}/{name}" + (f": {rows:,} rows" if rows else ""))
     if len(done.subsets) > 1 and done.format != "stats":
         say(
-            f"Pooled {', '.join(done.subsets)}, with one pair per passage. --subset exports one of them whole."
+            f"Pooled {', '.join(done.subsets)}, with one pair per passage. To compare them, export each by --subset."
         )
     if done.left_out:
         named, more = ", ".join(done.left_out[:5]), len(done.left_out) - 5

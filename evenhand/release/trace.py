@@ -67,7 +67,7 @@ class Trace(BaseModel):
 
 def _pair_of(release: Release, name: str) -> list[Row]:
     for shard in release.rows():
-        found = shard.filter((pc.field("id") == name) | (pc.field("pair_id") == name)).to_pylist()
+        found: list[Row] = shard.filter((pc.field("id") == name) | (pc.field("pair_id") == name)).to_pylist()
         if found and found[0]["clean_id"]:
             return _pair_of(release, found[0]["clean_id"]) + found[:1]
         if found:
