@@ -1,6 +1,7 @@
 """The manual's links lead somewhere, and its reference pages name all that the product has."""
 
 import re
+import tomllib
 from itertools import pairwise
 from typing import get_args
 from urllib.parse import unquote, urlsplit
@@ -19,6 +20,7 @@ from evenhand.schemas.recipe import Attack
 from evenhand.schemas.tables import PASSAGES, REJECTED, RESPONSES, ROWS
 from tests.docs.pages import PAGES, ROOT, inline_code, tokens
 
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 OPTIONS = {
     name: {
         spelling
@@ -99,6 +101,7 @@ def test_the_commands_page_names_every_command_function_and_option():
     [
         ("formats", [*ROWS.names, *PASSAGES.names, *RESPONSES.names, *REJECTED.names]),
         ("formats", [*Reason, *LAYOUTS, *Record.model_fields]),
+        ("commands", sorted(PROJECT["optional-dependencies"].keys() - {"dev"})),
         ("tasks", [*TASKS, *get_args(Attack)]),
     ],
 )
