@@ -47,12 +47,12 @@ def command(
         typer.Option(
             "--model",
             metavar="MODEL",
-            help="A Hugging Face name or a folder. [default: SmolLM2-360M-Instruct]",
+            help="A Hugging Face name or a folder. [default: SmolLM2-135M-Instruct]",
         ),
     ] = None,
     wordings: WordingsFile = None,
     opening: Annotated[
-        int | None, typer.Option(metavar="TOKENS", help="The opening to discount. [default: 8]")
+        int | None, typer.Option(metavar="TOKENS", help="The opening to discount. [default: 4]")
     ] = None,
     max_tokens: Annotated[
         int | None, typer.Option(metavar="TOKENS", help="The most of the text to weigh. [default: 512]")

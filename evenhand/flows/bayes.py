@@ -46,6 +46,8 @@ def bayes(
         found = _weighed(hypotheses, text, opening)
     if not hypotheses.checkpoint.tokenizer.chat_template:
         found["notes"].append("The model has no chat template, so it may not take a persona as an order.")
+    if not hypotheses.engine.name.endswith("float32"):
+        found["notes"].append("Rounding to 16 bits adds to the spread: --device cpu uses float32.")
     drawn = _samples(hypotheses, samples, seed, opening) if samples else []
     return BayesFactor(
         model=hypotheses.checkpoint.name, engine=hypotheses.engine.name, samples=drawn, **found

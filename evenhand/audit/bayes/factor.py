@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from evenhand.schemas.bayes import Verdict
 
 Values = NDArray[np.float64]
-OPENING = 8
+OPENING = 4
 
 
 class Factor(NamedTuple):

@@ -16,7 +16,7 @@ from evenhand.schemas.generator import Generator
 from evenhand.schemas.ids import number
 from evenhand.schemas.records import Request
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MAX_TOKENS = 512
 HYPOTHESES: tuple[Hypothesis, ...] = get_args(Hypothesis)
 _SAMPLE_TOKENS = 80
@@ -43,7 +43,7 @@ class Hypotheses:
         if not (name := os.fspath(model).strip()):
             raise InputError(f"the Bayes factor needs a model: give a folder, or a name such as {MODEL}")
         name = str(Path(name).absolute()) if Path(name).is_dir() else name
-        # The factor is a small difference of large sums, so the int8 engine's rounding would swamp it.
+        # The factor is a small difference of large sums, which int8 moves about as much as a rewording does.
         self._generator = Generator(
             name="bayes", provider="local", model=name, engine="transformers", device=device
         )
