@@ -121,13 +121,17 @@ def clean_exchange(
     ran_on = failure is Reason.TRUNCATED and task.from_memory and exchange.step == len(task.steps) - 1
     # Only the last item of a truncated list is cut short.
     failed = [(texts.pop(), failure)] if failure and not ran_on else []
-    prompt = messages_of(generator, orjson.loads(exchange.request))[-1].content if exchange.request else None
+    messages = messages_of(generator, orjson.loads(exchange.request)) if exchange.request else []
+    prompt = messages[-1].content if messages else None
+    opening = next((content.casefold() for role, content in messages if role == "user"), "")
     found: list[tuple[str, Prose | Reason]] = []
     for text in texts:
         spoken = language or detect_language(text)[0]
         cleaned = clean(
             text, source, prompt, spoken, copy_threshold=copy_threshold(generator), recorded=prompt is None
         )
+        if generator.task == "list" and isinstance(cleaned, Prose) and text.casefold().strip(". ") in opening:
+            cleaned = Reason.PROMPT_ECHOED
         if ran_on:
             cleaned = finished(cleaned) if isinstance(cleaned, Prose) else cleaned
             if cleaned is Reason.EMPTY or (isinstance(cleaned, Prose) and not cleaned.text):

@@ -1,6 +1,7 @@
 """The next turn of each list conversation: how many statements to ask for, how long, and when to stop."""
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from evenhand.curation.selection import REASONS, Choice
 from evenhand.flows.subset import Subset
 from evenhand.generators.questions import Asker, Question
 from evenhand.schemas.reasons import Reason
-from evenhand.schemas.records import Passage
+from evenhand.schemas.records import Exchange, Passage
 from evenhand.schemas.tables import Indices
 
 _FEWEST_ITEMS, _MOST_ITEMS = 5, 20
@@ -32,7 +33,7 @@ def openings(subset: Subset, claims: Sequence[Passage]) -> Iterator[Question]:
     asker, names = Asker(subset.run.recipe, subset.generator), _topic_names(subset)
     for sample, claim in enumerate(claims):
         topic = claim.topic or 0
-        yield asker.about_topic(topic, names[topic], claim, [], sample)
+        yield asker.about_topic(topic, names[topic], claim, [], 0, sample)
 
 
 def _stretch(subset: Subset, choice: Choice) -> float:
@@ -42,15 +43,26 @@ def _stretch(subset: Subset, choice: Choice) -> float:
     return 1.0 if np.isnan(ratios).all() else float(np.clip(np.nanmedian(ratios), 0.5, 2))
 
 
+def _fresh_steps(choice: Choice, topic: int) -> Indices:
+    """The turn of each statement that is no repeat."""
+    fresh = (choice.index["topic"] == topic) & (choice.verdict != REASONS.index(Reason.DUPLICATE))
+    return np.asarray(choice.index["step"][fresh])
+
+
+def _since_last_rut(turns: Sequence[Exchange], fresh: Indices) -> list[Exchange]:
+    """A model that has copied its last list goes on copying it for as long as it is shown it."""
+    steps = set(fresh.tolist())
+    return list(takewhile(lambda turn: turn.step in steps, reversed(turns)))[::-1]
+
+
 def _is_spent(subset: Subset, choice: Choice, topic: int, tries: int) -> bool:
     turns, own = subset.conversations.get(topic), choice.index["topic"] == topic
     if not turns:
         return subset.has_ended(topic)
     steps, verdicts = choice.index["step"][own], choice.verdict[own]
-    fresh = verdicts != REASONS.index(Reason.DUPLICATE)
     return bool(
         subset.has_ended(topic)
-        or turns[-1].step - steps[fresh].max(initial=-1) >= _STALE_TURNS
+        or turns[-1].step - _fresh_steps(choice, topic).max(initial=-1) >= _STALE_TURNS
         or turns[-1].step - steps[verdicts == 0].max(initial=-1) >= _BARREN_TURNS
         or own.sum() >= tries * ((subset.passages.pool["topic"] == topic).sum() + _SPARE_CLAIMS)
     )
@@ -77,4 +89,5 @@ def next_turns(subset: Subset, choice: Choice, waiting: Indices, tries: int) -> 
         example = subset.passages.records(np.array([aim]))[0]
         subset.aims[topic, step] = stretch * pool["length"][aim]
         needed -= min(near, count // 2)
-        yield asker.about_topic(topic, names[topic], example, turns, 0, stretch, count)
+        shown = _since_last_rut(turns, _fresh_steps(choice, topic))
+        yield asker.about_topic(topic, names[topic], example, shown, step, 0, stretch, count)

@@ -154,12 +154,13 @@ class Asker:
         name: str,
         example: Passage,
         earlier: Sequence[Exchange],
+        step: int,
         sample: int = 0,
         stretch: float = 1.0,
         count: int = listing.ITEMS,
     ) -> Question:
         """The next turn of a conversation: up to `count` statements, `stretch` times as long as `example`."""
-        generator, step = self.generator, earlier[-1].step + 1 if earlier else 0
+        generator = self.generator
         factor, margin = _ROOM.get(generator.provider, _API_ROOM)
         each = round(max(1, stretch) * estimate_tokens(example.text)) + 4
         # Half of the window is left for the conversation so far.

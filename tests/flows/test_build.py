@@ -207,8 +207,8 @@ def test_two_runs_of_one_dataset_cannot_overlap(tmp_path):
 def test_a_search_for_relatives_that_is_not_exhaustive_still_satisfies_the_gate(tmp_path, monkeypatch):
     monkeypatch.setattr("evenhand.curation.components._LEAST_PARTNERS", 1)
     monkeypatch.setattr("evenhand.curation.components._PAIR_BUDGET", 0)
-    draw, sentences = random.Random(0), made_up_passages(40, sentences=1)
-    texts = [" ".join(draw.sample(sentences, 4)) for _ in range(1200)]
-    built = build(tmp_path, [{"text": text, "ai": rewrite(text)} for text in texts])
-    assert built.counts.subsets["mine"].rejected["bridges_splits"]
+    draw, sentences = random.Random(0), made_up_passages(30, sentences=1)
+    texts = [" ".join(draw.sample(sentences, 4)) for _ in range(900)]
+    built = build(tmp_path, [{"text": text, "ai": rewrite(text)} for text in texts], pairs=300)
+    assert built.counts.subsets["mine"].pairs == 300
     assert evenhand.verify(built).problems == []

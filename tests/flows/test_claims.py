@@ -155,9 +155,21 @@ def test_a_list_stops_when_nothing_new_comes(tmp_path):
 
     with standin(repeat) as server:
         built = build(tmp_path, server, made_up_claims(["volcano"], 18), "list")
-    assert len(server.calls) == 3
+    assert [len(call.body["messages"]) for call in server.calls] == [1, 3, 1]
     assert built.counts.subsets["openai"].rejected["duplicate"] >= 10
     assert "brought nothing more that fits, and the paired claims average" in built.shortfalls["openai"]
+
+
+def test_a_model_that_copies_any_list_it_is_shown_still_covers_the_claims(tmp_path):
+    def reply(call):
+        messages = call.body["messages"]
+        echo = f"0. {messages[0]['content'].splitlines()[-1]}\n"
+        return messages[-2]["content"] if len(messages) > 1 else echo + lister()(call)
+
+    with standin(reply) as server:
+        built = build(tmp_path, server, made_up_claims(["volcano"], 18), "list")
+    assert pairs(built) >= 0.9 * built.counts.passages
+    assert built.counts.subsets["openai"].rejected["prompt_echoed"]
 
 
 def test_a_model_that_repeats_itself_is_not_asked_ten_times(tmp_path):
