@@ -20,12 +20,19 @@ KINDS = {
     "german": (["22367-8.txt"], "de", 570),
     "chinese": (["27166-0.txt"], "zh", 200),
 }
+EXTREMES = ("one 50 MB paragraph", "50 MB with no full stop", "100,000 near-identical rows")
 
 
-def book_sentences(data: Path, kind: str) -> list[str]:
+def book_sentences(data: Path | None, kind: str) -> list[str]:
+    """Without a data folder, State of the Union addresses stand in for the English books."""
     names, language, size = KINDS[kind]
-    sources = [Source(path=f"books/other/{name}") for name in names]
-    books = [book for each in sources for book in read_documents(locate(each, data)[0], each)]
+    sources = [Source(path=f"books/other/{name}") for name in names] if data else [Source(sotu=(1850, 1899))]
+    books = [
+        book
+        for each in sources
+        for file in locate(each, data or Path())
+        for book in read_documents(file, each)
+    ]
     found = (
         each for book in books for part in book.sections for each in sentences(to_prose(part.text, language))
     )
@@ -36,7 +43,7 @@ def book_sentences(data: Path, kind: str) -> list[str]:
     ]
 
 
-def write_pairs(data: Path, folder: Path, kind: str, count: int) -> None:
+def write_pairs(data: Path | None, folder: Path, kind: str, count: int) -> None:
     """A recipe and `count` recorded pairs. Each AI text has a sentence more or less than its source, or as many."""
     _, language, size = KINDS[kind]
     pool, random = [(each, rewrite(each)) for each in book_sentences(data, kind)], Random(0)
@@ -61,6 +68,23 @@ def write_pairs(data: Path, folder: Path, kind: str, count: int) -> None:
                 json.dumps({"text": space.join(human), "ai": space.join(ai)}, ensure_ascii=False) + "\n"
             )
     write_recipe(folder, "pairs.jsonl")
+
+
+def write_extreme(data: Path | None, folder: Path, name: str) -> None:
+    """A recipe whose one source has a shape that a careless stage would be slow on."""
+    pool, random = book_sentences(data, "ordinary"), Random(0)
+    folder.mkdir(parents=True)
+    if name == "100,000 near-identical rows":
+        text = " ".join(random.sample(pool, 5))
+        source = "rows.jsonl"
+        lines = (json.dumps({"text": f"It was day {day} by then. {text}"}) for day in range(100_000))
+    else:
+        source = "book.txt"
+        lines = [" ".join(random.choices(pool, k=50_000_000 * len(pool) // sum(map(len, pool))))]
+        if name == "50 MB with no full stop":
+            lines = [lines[0].translate(dict.fromkeys(map(ord, ".!?")))]
+    (folder / source).write_text("\n".join(lines), encoding="utf-8")
+    write_recipe(folder, source, generators=[{"name": "luna", "provider": "openai", "model": "gpt-6-luna"}])
 
 
 def write_recipe(folder: Path, source: str, **keys: object) -> None:
