@@ -197,9 +197,11 @@ def curate(batch: Batch) -> Curated:
             return Reason.UNMATCHED
         if passage and task.columns:
             columns |= task.columns(passage.text, span.text)
-        partner = (exchange.passage_id, *pair.human, recipe.balance.method) if pair and pair.human else ()
         ids = (name, exchange.request_id, exchange.passage_id, exchange.model)
-        return Candidate(*ids, orjson.dumps(columns).decode(), *prose, *span, *partner)
+        alone = (*ids, orjson.dumps(columns).decode(), *prose, *span)
+        if pair and pair.human:
+            return Candidate(*alone, exchange.passage_id, *pair.human, recipe.balance.method)
+        return Candidate(*alone)
 
     def judge(exchange: Exchange) -> Iterator[Candidate | Rejection]:
         passage = passages[exchange.passage_id] if exchange.passage_id else None

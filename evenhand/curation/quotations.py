@@ -91,7 +91,8 @@ def _mend(paragraph: str) -> str:
         around.append(end)
     if not edits:
         return paragraph
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for offset, _, width, mark in sorted(edits, key=lambda edit: (edit[0], edit[2], edit[1])):
         parts += paragraph[done:offset], mark
         done = offset + width

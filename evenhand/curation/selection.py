@@ -42,7 +42,7 @@ class Choice:
         return self.standing(self.partner >= 0)
 
     def standing(self, among: Mask) -> Indices:
-        return self.order[((self.verdict == 0) & among)[self.order]]
+        return np.asarray(self.order[((self.verdict == 0) & among)[self.order]])
 
     def reject(self, which: Indices | Mask, reason: Reason) -> None:
         self.verdict[which] = np.where(self.verdict[which], self.verdict[which], REASONS.index(reason))

@@ -64,8 +64,8 @@ class Chunked(NamedTuple):
 
 
 def locate_sources(recipe: Recipe) -> SourceFiles:
-    skip = [Path(output_of(recipe)).parent, recipe.folder / recipe.file_name, recipe.review_file]
-    skip = [path for path in skip if path and path != recipe.folder] + [Path(output_of(recipe))]
+    own = [Path(output_of(recipe)).parent, recipe.folder / recipe.file_name, recipe.review_file]
+    skip = [path for path in own if path and path != recipe.folder] + [Path(output_of(recipe))]
     return [(source, file) for source in recipe.sources for file in locate(source, recipe.folder, skip)]
 
 
@@ -133,7 +133,8 @@ def read_passages(run: Run, files: SourceFiles) -> tuple[Passages, Spool]:
     """The passages, and the recorded responses that came with them."""
     withdrawn = run.inherited.withdrawn("document") | run.inherited.withdrawn("passage_id")
     spool, recorded = run.spool(PASSAGES), run.spool(RESPONSES)
-    indexes, masks, sketches = [], [], {}
+    indexes, masks = [], []
+    sketches: dict[str, NDArray[np.uint64]] = {}
     chunk = partial(chunk_shard, run.recipe, withdrawn)
     for shard in run.engine.workers(chunk, in_shards(source_entries(run, files))):
         shard.summary["position"] = spool.append(shard.passages)

@@ -49,7 +49,7 @@ def recorded_beside(recipe: Recipe, row: Document, passage_id: str) -> list[Exch
     return [
         _exchange(generator, row.fields[generator.column], passage_id)
         for generator in recipe.generators
-        if generator.column in row.fields and not failed_condition(generator, row.fields)
+        if generator.column and generator.column in row.fields and not failed_condition(generator, row.fields)
     ]
 
 
