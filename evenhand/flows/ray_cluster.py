@@ -88,8 +88,7 @@ def connected(address: str) -> Iterator[Any]:
             except Exception as error:
                 ray.shutdown()
                 cause = str(error.__cause__ or error).strip().partition("\n")[0]
-                hint = (
-                    "" if address == LOCAL or "://" in address else "; from outside it, use ray://HOST:10001"
-                )
+                outside = isinstance(error, ConnectionError) and address != LOCAL and "://" not in address
+                hint = "; from outside it, use ray://HOST:10001" if outside else ""
                 raise InputError(f"the Ray cluster at {address} cannot be used ({cause}){hint}") from None
         yield runner

@@ -68,7 +68,7 @@ class RayWorkers:
         model = stage.args[0] if models else None
         options, slots = claim(model, [node["Resources"] for node in nodes])
         folder = local_folder(model) if isinstance(model, Generator) else model
-        carried = self._carry(folder) if isinstance(folder, Path) else None
+        carried = self._carry(folder, nodes) if isinstance(folder, Path) else None
         name = getattr(stage, "func", stage).__name__.strip("_").replace("_", " ")
         submit = (_as_prefect_task if _server_reaches(nodes) else _as_ray_task)(runner, name, options)
 
@@ -79,11 +79,9 @@ class RayWorkers:
         with _explained(name):
             yield from map(pickle.loads, in_order(send, chain(first, shards), 2 * slots + 1))
 
-    def _carry(self, folder: Path) -> Path | CarriedFolder:
-        import ray
-
+    def _carry(self, folder: Path, nodes: list[dict[str, Any]]) -> Path | CarriedFolder:
         if folder not in self._folders:
-            private = self._address == LOCAL and len(ray.nodes()) == 1
+            private = self._address == LOCAL and _all_here(nodes)
             self._folders[folder] = folder if private else CarriedFolder(folder)
         return self._folders[folder]
 
@@ -108,14 +106,17 @@ def claim(model: object, nodes: list[dict[str, float]]) -> tuple[dict[str, Any],
     return asked | {"max_retries": RETRIES, "runtime_env": {"env_vars": settings}}, slots
 
 
+def _all_here(nodes: list[dict[str, Any]]) -> bool:
+    return all(node["NodeManagerHostname"] == socket.gethostname() for node in nodes)
+
+
 def _server_reaches(nodes: list[dict[str, Any]]) -> bool:
     """Whether this run reports to a Prefect server that the workers can report to as well."""
     from prefect.context import FlowRunContext
     from prefect.settings import get_current_settings
 
     url = get_current_settings().api.url
-    here = all(node["NodeManagerHostname"] == socket.gethostname() for node in nodes)
-    return bool(url and FlowRunContext.get() and (here or urlsplit(url).hostname not in LOOPBACK))
+    return bool(url and FlowRunContext.get() and (_all_here(nodes) or urlsplit(url).hostname not in LOOPBACK))
 
 
 def _do(job: Callable[[], bytes]) -> bytes:

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import shutil
 import socket
 import subprocess
@@ -214,3 +215,14 @@ def test_what_a_shard_asks_for():
         (local("m", engine="onnx"), cards),
     ):
         assert asked(model, nodes) == (8, None, 3)
+
+
+def test_a_worker_that_is_given_another_gpu_ends(monkeypatch):
+    monkeypatch.setattr(os, "_exit", sys.exit)
+    monkeypatch.setattr(ray_workers, "_held", {})
+    job = partial(ray_workers._work, {}, pickle.dumps((abs, -1)), None)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    assert pickle.loads(job()) == pickle.loads(job()) == 1
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+    with pytest.raises(SystemExit):
+        job()
