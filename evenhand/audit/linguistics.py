@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evenhand.audit.dictionary import Dictionary, open_dictionary, read_dictionary, read_scores, split_words
-from evenhand.audit.keywords import keywords
+from evenhand.audit.keywords import keywords, plain_terms
 from evenhand.audit.labelled import counterparts
-from evenhand.audit.terms import start_tokeniser
+from evenhand.audit.statistics import correlation_p
+from evenhand.audit.terms import start_tokeniser, terms
 from evenhand.curation.language import base_language, detect_language
 from evenhand.curation.sentences import to_prose
 from evenhand.schemas.errors import InputError
@@ -66,8 +67,6 @@ def correlate(
     first: Mapping[str, ArrayLike], second: Mapping[str, ArrayLike], classes: tuple[str, str]
 ) -> Contrast:
     """Compare two results of `profile`."""
-    from scipy.special import betainc
-
     correlations, sizes = [], (0, 0)
     for measure in first.keys() & second.keys():
         a, b = np.asarray(first[measure], float), np.asarray(second[measure], float)
@@ -77,7 +76,7 @@ def correlate(
         if not len(a) or not len(b) or len(both) < 3 or both.min() == both.max():
             continue
         r = float(np.clip((b.mean() - a.mean()) / both.std() * math.sqrt(len(a) * len(b)) / len(both), -1, 1))
-        p = betainc(len(both) / 2 - 1, 0.5, 1 - r * r)  # Student's t, two-sided
+        p = correlation_p(r, len(both))
         correlations.append(Correlation(measure=measure, r=r, p=p, means=(a.mean(), b.mean())))
     correlations.sort(key=lambda one: (-abs(one.r), one.measure))
     favours = {
@@ -103,12 +102,15 @@ def describe(
     liwc: Path | None = None,
     between: tuple[str, str] | None = None,
     publisher: str | None = None,
+    quick: bool = False,
 ) -> Linguistics:
     """Human against each generator, two generators, one publisher against the rest, and keywords.
 
     By default every two generators are compared, if there are at most five, and the largest publisher.
+    `quick` finds keywords without loading spaCy.
     """
-    start_tokeniser()
+    if not quick:
+        start_tokeniser()
     language = base_language(language or _commonest_language(rows))
     if liwc and liwc.suffix.lower() != ".dic":
         scores = read_scores(liwc, rows)
@@ -160,7 +162,9 @@ def describe(
         generators=generators,
         publisher=against,
         keywords=keywords(
-            {name: [rows[i].text for i in chosen] for name, chosen in members.items()}, language
+            {name: [rows[i].text for i in chosen] for name, chosen in members.items()},
+            language,
+            tokenise=plain_terms if quick else terms,
         ),
     )
 

@@ -8,14 +8,17 @@ from evenhand.audit.layouts import Kind, Layout
 from evenhand.schemas.yaml_text import dump_yaml
 
 
-def repair_recipe(layouts: Sequence[Layout]) -> str | None:
-    """None where files differ in their columns, since a generator has one set of column names."""
+def repair_recipe(layouts: Sequence[Layout], paths: Sequence[str] = ()) -> str | None:
+    """None where files differ in their columns, since a generator has one set of column names.
+
+    `paths` stand for the files' absolute ones.
+    """
     parts = ("text", "ai", *Kind._fields)
     if len({tuple(map(layout.columns.get, parts)) for layout in layouts}) > 1:
         return None
     columns = layouts[0].columns
     kinds = {kind: meaning for layout in layouts for kind, meaning in layout.kinds.items()}
-    paths = [str(layout.path.resolve()) for layout in layouts]
+    paths = paths or [str(layout.path.resolve()) for layout in layouts]
 
     def where(chosen: Collection[Kind]) -> dict[str, Any]:
         """Conditions that pick the chosen kinds, without those that add nothing."""

@@ -14,6 +14,21 @@ def normal_p(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
 
 
+def correlation_p(r: float, count: int) -> float:
+    """Two-sided, by Student's t: the incomplete beta function at 1 - r², as a series."""
+    a, b, x = count / 2 - 1, 0.5, 1 - r * r
+    if not 0 < x < 1:
+        return float(x >= 1)
+    # The series converges slowly near 1, where its mirror image converges fast.
+    if mirrored := r * r < min(0.5, 2 / a):
+        a, b, x = b, a, r * r
+    n = np.arange(60 / (1 - x))
+    total = 1 + np.cumprod((a + b + n) / (a + 1 + n) * x).sum()
+    beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    part = float(total * math.exp(a * math.log(x) + b * math.log1p(-x) - beta) / a)
+    return 1 - part if mirrored else part
+
+
 def wilson(hits: int, total: int, z: float = Z95) -> tuple[float, float]:
     centre = hits + z * z / 2
     half = z * math.sqrt(hits * (total - hits) / total + z * z / 4)

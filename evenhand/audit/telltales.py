@@ -36,6 +36,13 @@ def measure_edges(texts: Sequence[str]) -> dict[str, pa.Array]:
     return columns
 
 
+def excerpt(opening: str, ending: str, characters: int) -> str:
+    """A text by its two edges."""
+    beyond = characters - EDGE_CHARACTERS
+    rest = f" […] {ending}" if beyond > EDGE_CHARACTERS else ending[-beyond:] * (beyond > 0)
+    return opening + rest
+
+
 def _hashes(string: str, edge: str) -> list[int]:
     tokens = _TOKEN.findall(string.lower().replace("’", "'"))
     inwards = tokens[:_DEPTH] if edge == "opening" else tokens[: -_DEPTH - 1 : -1]

@@ -1,7 +1,7 @@
 """spaCy's tokens, from a process of their own.
 
 Importing spaCy loads PyTorch wherever it is installed, which triples the wait. A separate process can do
-without it, and can start while a build is still busy with other things.
+without it, and can start while other work goes on.
 """
 
 import atexit

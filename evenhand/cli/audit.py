@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evenhand.cli.output import Json, say, show, table
+from evenhand.cli.output import Json, Report, say, show, table
 
 if TYPE_CHECKING:
     from evenhand.schemas.inspection import Contrast, Inspection, Linguistics
@@ -34,6 +34,7 @@ def command(
     liwc: Annotated[str | None, _option("FILE", "Measure with your LIWC .dic file or CSV output.")] = None,
     between: Annotated[tuple[str, str] | None, _option("A B", "Compare these two generators.")] = None,
     publisher: Annotated[str | None, _option("NAME", "Compare this publisher with the rest.")] = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Find shortcuts in a release or in any labelled table. Exits 1 on a blocking finding."""
@@ -51,8 +52,11 @@ def command(
         liwc=liwc,
         between=between,
         publisher=publisher,
+        report=report,
     )
     show(result, as_json, _describe)
+    if report and not as_json:
+        say(f"\nReport: {report}")
     if result.blocking:
         raise typer.Exit(1)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evenhand.cli.bayes import Persona, Task, WordingsFile
-from evenhand.cli.output import Json, ReleasePath, say, show, table
+from evenhand.cli.output import Json, ReleasePath, Report, say, show, table
 from evenhand.schemas.errors import InputError
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ def command(
     out: Annotated[
         str | None, typer.Option(metavar="DIR", help="Write here, not beside the release.")
     ] = None,
+    report: Report = None,
     as_json: Json = False,
 ) -> None:
     """Judge detectors on a release's test split, beside random and length-only baselines."""
@@ -78,8 +79,11 @@ def command(
         subset=subset or (),
         max_train=max_train,
         out=out,
+        report=report,
     )
     show(result, as_json, _describe)
+    if report and not as_json:
+        say(f"Report: {report}")
 
 
 def _mapping(entries: Sequence[str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result", bound="BaseModel")
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Report = Annotated[str | None, typer.Option(metavar="FILE.html", help="Write a report of it there too.")]
 RecipePath = Annotated[str, typer.Argument(metavar="[RECIPE]", help="The recipe, or its folder.")]
 ReleasePath = Annotated[
     str, typer.Argument(metavar="RELEASE", help="A release, or its dataset's folder for the latest.")

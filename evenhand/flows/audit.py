@@ -5,6 +5,7 @@ import json
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -13,13 +14,14 @@ import pyarrow.compute as pc
 
 from evenhand.audit.gate import judge, split_classes
 from evenhand.audit.labelled import judge_labelled, measure_labelled
-from evenhand.audit.layouts import Columns, Layout, NoLayout, read_labelled, recognise
+from evenhand.audit.layouts import Columns, Layout, NoLayout, read_labelled, recognise, short_names
 from evenhand.audit.lengths import RELEASE_LIMITS
 from evenhand.audit.linguistics import describe, sample
 from evenhand.audit.measures import measure
 from evenhand.audit.repair import repair_recipe
-from evenhand.audit.telltales import EDGE_CHARACTERS, check_telltales, measure_edges
+from evenhand.audit.telltales import check_telltales, excerpt, measure_edges
 from evenhand.flows.gate import release_shards
+from evenhand.flows.report import release_page, report_writer, table_page
 from evenhand.flows.workers import local_workers
 from evenhand.release.read import PASSAGES_FILE, Release, open_release
 from evenhand.schemas.errors import InputError
@@ -48,12 +50,14 @@ def audit(
     liwc: Place | None = None,
     between: tuple[str, str] | None = None,
     publisher: str | None = None,
+    report: Place | None = None,
 ) -> Inspection:
     """Audit a release, or tables given as files, folders or globs. A failed audit is returned, not raised.
 
     `text`, `label`, `generator` and `split` name columns, and `pair` a human and an AI column side by side.
-    Each of `liwc`, `between` and `publisher` turns `linguistics` on.
+    Each of `liwc`, `between` and `publisher` turns `linguistics` on. `report` is an HTML file to write.
     """
+    write_report = report_writer(report) if report else None
     places = [os.fspath(each) for each in ([path] if isinstance(path, str | os.PathLike) else path)]
     given = Columns(text, label, generator, split, None if human_label is None else str(human_label), pair)
     if release := _as_release(places):
@@ -61,9 +65,12 @@ def audit(
     else:
         layouts, skipped = _find_tables(places, given)
         result, rows = _audit_tables(layouts, skipped), _table_texts(layouts, Counter())
+    sampled = cache(lambda: sample(rows))
     if linguistics or liwc or between or publisher:
-        found = describe(sample(rows), None, Path(liwc) if liwc else None, between, publisher)
+        found = describe(sampled(), None, Path(liwc) if liwc else None, between, publisher)
         result = result.model_copy(update={"linguistics": found})
+    if write_report:
+        write_report(release_page(release, result) if release else table_page(layouts, result, sampled()))
     return result
 
 
@@ -135,16 +142,15 @@ def _find_tables(places: Sequence[str], given: Columns) -> tuple[list[Layout], l
                 layouts[file.path.resolve()] = recognise(file.path, name, given)
             except NoLayout as error:
                 errors.append(error)
-                skipped.append(f"{name} is left out: it has no text and label columns")
+                skipped.append(f"{file.path.name} is left out: it has no text and label columns")
         if len(errors) == len(tables):
             raise errors[0] if errors else InputError(f"{place}: holds no release and no table")
     return sorted(layouts.values(), key=lambda layout: layout.file), skipped
 
 
 def _table_texts(layouts: Sequence[Layout], left_out: Counter[str]) -> Iterator[Labelled]:
-    short = len({layout.path.name for layout in layouts}) == len(layouts)
-    for layout in layouts:
-        prefix = f"{layout.path.name if short else layout.file}: " * (len(layouts) > 1)
+    for layout, name in zip(layouts, short_names(layouts), strict=True):
+        prefix = f"{name}: " * (len(layouts) > 1)
         for row in read_labelled(layout, prefix):
             if isinstance(row, str):
                 left_out[row] += 1
@@ -184,9 +190,4 @@ def _audit_tables(layouts: Sequence[Layout], skipped: Sequence[str]) -> Inspecti
 def _excerpts(measures: pa.Table, findings: Iterable[Finding]) -> dict[str, str]:
     ids = pa.array(sorted(set(chain.from_iterable(finding.examples for finding in findings))), pa.string())
     rows = measures.select(["id", "opening", "ending", "characters"]).filter(pc.is_in(measures["id"], ids))
-    excerpts = {}
-    for row in rows.sort_by("id").to_pylist():
-        beyond = row["characters"] - EDGE_CHARACTERS
-        rest = f" […] {row['ending']}" if beyond > EDGE_CHARACTERS else row["ending"][-beyond:] * (beyond > 0)
-        excerpts[row["id"]] = row["opening"] + rest
-    return excerpts
+    return {row.pop("id"): excerpt(**row) for row in rows.sort_by("id").to_pylist()}

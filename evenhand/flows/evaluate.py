@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from evenhand.audit.detectors.problem import Detector, negated
 from evenhand.audit.detectors.score_file import read_scores
 from evenhand.audit.location import locations
 from evenhand.audit.subsets import read_subsets
+from evenhand.flows.report import release_page, report_writer
 from evenhand.flows.trials import Bench, Scorer, fixed_trials, scorer, trained_trials
 from evenhand.release.beside import Folder, folder_beside
 from evenhand.release.read import open_release
@@ -229,15 +231,18 @@ def evaluate(
     subset: str | Sequence[str] = (),
     max_train: int = MAX_TRAIN,
     out: Place | None = None,
+    report: Place | None = None,
 ) -> Evaluation:
     """Judge the built-in detectors, or the given ones, and write the result beside the release.
 
-    `threshold` and `reverse` describe the user's own scores, from a file or a function.
+    `threshold` and `reverse` describe the user's own scores, from a file or a function. `report` is an HTML
+    file to write.
     """
     if epochs < 1 or max_train < 20 or not math.isfinite(threshold or 0):
         raise InputError("--epochs must be 1 or more, --max-train 20 or more, and --threshold a number")
     if not scores and (mapping or score_column):
         raise InputError("--map and --score-column describe a file: give it with --scores")
+    write_report = report_writer(report) if report else None
     bench = _bench(release, [subset] if isinstance(subset, str) else subset, max_train)
     from_file = _file_scorer(bench, Path(scores), score_column, mapping) if scores else None
     asked = [detector] if isinstance(detector, str | os.PathLike) or callable(detector) else list(detector)
@@ -273,4 +278,6 @@ def evaluate(
     )
     result = result.model_copy(update={"notes": list(_notes(bench, result, names))})
     _write(folder, result, _scores_table(bench, trials, classes))
+    if write_report:
+        write_report(replace(release_page(bench.release), evaluation=result))
     return result

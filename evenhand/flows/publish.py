@@ -13,6 +13,7 @@ from evenhand.flows.pairs import Paired
 from evenhand.flows.passages import Passages
 from evenhand.flows.recipe_file import essence, output_of, published, state_of
 from evenhand.flows.record import generator_entry, lengths, libraries
+from evenhand.flows.report import REPORT_FILE, release_report
 from evenhand.flows.rows import Dataset
 from evenhand.flows.run import Run
 from evenhand.release.card import dataset_card
@@ -33,7 +34,7 @@ from evenhand.schemas.tables import PASSAGES, REJECTED, RESPONSES
 
 UNPUBLISHED = "unpublished"
 # Files that are derived from the rest of a release.
-COMPANIONS = {"README.md": dataset_card, "croissant.json": croissant}
+COMPANIONS = {"README.md": dataset_card, "croissant.json": croissant, REPORT_FILE: release_report}
 
 
 def audit_rows(run: Run, passages: Passages, dataset: Dataset) -> Gated:
@@ -112,7 +113,7 @@ def publish_release(run: Run, paired: Paired, dataset: Dataset, gated: Gated) ->
 
     empty = [name for name, choice in paired.choices.items() if not len(choice.delivered)]
     faults = [f"{name}: {paired.shortfalls[name]}" for name in empty]
-    faults += [f"{finding.subset}: {finding.message}" for finding in gated.audit.blocking]
+    faults += [finding.message for finding in gated.audit.blocking]
     if faults:
         folder.rename(failed)
         more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
