@@ -67,7 +67,13 @@ def _first_groups(groups: Sequence[str], limit: int, seed: int) -> list[str]:
     """Whole groups in a seeded order, up to `limit` rows. Subsets that share groups get the same ones."""
     names, sizes = np.unique(np.array(groups, object), return_counts=True)
     order = np.argsort([draw("sample", seed, name) for name in names], kind="stable")
-    return list(names[order[: max(1, int((np.cumsum(sizes[order]) <= limit).sum()))]])
+    kept = []
+    for index in order:
+        # Matching can chain many passages into one group, which must not end the sample early.
+        if sizes[index] <= limit:
+            kept.append(names[index])
+            limit -= sizes[index]
+    return kept or list(names[order[:1]])
 
 
 def sample(rows: Sequence[Row], limit: int, seed: int) -> list[Row]:

@@ -26,8 +26,8 @@ from evenhand.schemas.tables import HUMAN
 
 REPORT_FILE = "report.html"
 # Pairs that the linguistics read, over all generators: a tenth, within these bounds.
-_FEWEST, _MOST = 200, 2000
-_FEWEST_EACH = 50
+_FEWEST, _MOST = 400, 3000
+_FEWEST_EACH = 100
 
 
 def report_writer(place: str | os.PathLike[str]) -> Callable[[Page], None]:

@@ -65,3 +65,15 @@ def test_length_blocks_only_over_the_limit_and_beyond_chance(size, shift, within
 def test_empty_and_constant_classes_pass():
     assert compare_lengths([], [3]).within
     assert compare_lengths([5] * 200, [5] * 200).p == 1
+
+
+@pytest.mark.parametrize("count", [3, 10, 1000, 10_000])
+def test_the_p_of_a_correlation_is_scipys(count):
+    from scipy.special import betainc
+
+    from evenhand.audit.statistics import correlation_p
+
+    for r in (0, 0.001, 0.021, -0.3, 0.71, 0.999, 1):
+        assert correlation_p(r, count) == pytest.approx(
+            betainc(count / 2 - 1, 0.5, 1 - r * r), rel=1e-8, abs=1e-300
+        )

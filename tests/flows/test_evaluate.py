@@ -161,3 +161,11 @@ def test_a_release_in_object_storage(release, tmp_path):
     assert found.path.endswith("/set/evaluations/v1/naive-bayes")
     with fsspec.open(f"{found.path}/evaluation.json") as file:
         assert json.load(file)["digest"] == found.digest
+
+
+def test_a_large_group_does_not_end_the_training_sample():
+    from evenhand.audit.subsets import Row, sample
+
+    groups = ["large"] * 500 + [str(number // 2) for number in range(200)]
+    rows = [Row(str(number), group, *[None] * 11) for number, group in enumerate(groups)]
+    assert [len(sample(rows, 150, seed)) for seed in range(5)] == [150] * 5

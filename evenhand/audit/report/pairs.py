@@ -1,7 +1,7 @@
 """Texts as the page shows them: side by side, in pieces that are kept, cut away or written by a model."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from typing import Literal, NamedTuple, TypeVar
 
 from evenhand.audit.report.sample import Row
@@ -37,8 +37,9 @@ class Pair(NamedTuple):
 
 
 def in_turn(lists: Sequence[Sequence[Item]], most: int) -> list[Item]:
-    """The first of each list, then the second of each, and so on."""
-    return list(islice(filter(None, chain.from_iterable(zip_longest(*lists))), most))
+    """One of each list in turn. Each starts further in, since lists may open with the same passage."""
+    staggered = ([*each[place:], *each[:place]] for place, each in enumerate(lists))
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*staggered))), most))
 
 
 def _shortened(pieces: Sequence[Piece]) -> Iterator[Piece]:
@@ -54,7 +55,7 @@ def _by_writer(row: Row) -> list[Piece]:
     edges = [0, *chain.from_iterable(row["spans"] or ()), None]
     return [
         Piece("ai" if index % 2 else "kept", row["text"][start:end])
-        for index, (start, end) in enumerate(zip(edges, edges[1:], strict=False))
+        for index, (start, end) in enumerate(pairwise(edges))
     ]
 
 

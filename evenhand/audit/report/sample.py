@@ -29,15 +29,15 @@ def _row_groups(release: Release, subset: str, most: int) -> list[tuple[str, int
 
 
 def _drawn(release: Release, subset: str, count: int, groups: int) -> Iterator[tuple[float, str, Row]]:
-    """The draw is by group, so that generators are sampled on the same passages."""
+    """A pair is drawn by its human passage, so that generators are sampled on the same ones."""
     seed = release.manifest.seed
     shards = []
     for name, group in _row_groups(release, subset, groups):
         with parquet_file(release, name) as file:
-            relatives = file.read_row_group(group, ["group_id"])["group_id"].fill_null("").combine_chunks()
-        encoded = pc.dictionary_encode(relatives)
-        draws = np.array([draw("report", seed, each) for each in encoded.dictionary.to_pylist()])
-        shards.append((name, group, draws[encoded.indices.to_numpy()]))
+            ids = file.read_row_group(group, ["pair_id", "passage_id"])
+        pair = pc.dictionary_encode(ids["pair_id"].fill_null("").combine_chunks()).indices.to_numpy()
+        firsts = ids["passage_id"].take(np.unique(pair, return_index=True)[1]).to_pylist()
+        shards.append((name, group, np.array([draw("report", seed, each) for each in firsts])[pair]))
     classes = sum(release.record.counts.subsets[subset].rows.values()) // max(1, pairs_in(release, subset))
     ordered = np.sort(np.concatenate([[0.0], *(draws for *_, draws in shards)]))
     limit = ordered[min(len(ordered) - 1, count * max(2, classes))]
