@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +54,7 @@ def fold(text: str) -> bytes:
     return text.encode().translate(_ASCII, b"'")
 
 
+@lru_cache(maxsize=4)  # a pair is compared before its cut, and again after
 def words(text: str) -> list[bytes]:
     return fold(text).split()
 
