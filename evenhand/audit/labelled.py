@@ -55,9 +55,17 @@ def counterparts(generators: Collection[str], of_humans: Collection[str]) -> dic
     return {name: set(of_humans) for name in sorted(generators)}
 
 
+def _with_own_sources(rows: Mask, human: Mask, passage: Keys) -> Mask:
+    """Where every AI row names its human source, only those human rows are its generator's."""
+    sources = passage[rows & ~human]
+    if sources.all() and np.isin(sources, passage[rows & human]).all():
+        return rows & np.isin(passage, sources)
+    return rows
+
+
 def judge_labelled(measures: pa.Table, telltales_block: bool = True) -> tuple[Audit, SubsetAudit | None]:
-    """The audit, and the figures of all generators pooled if some are too small to judge alone."""
-    leaks = find_leaks(measures)
+    """The audit, and the figures of all generators pooled if judging each alone would miss some rows."""
+    leaks, passage = find_leaks(measures), measures["passage"].to_numpy()
     family = duplicates(signature_rows(measures["signature"]))
     measures = measures.drop_columns(["signature", "group", "passage"]).append_column("family", [family + 1])
     subset, subsets = codes(measures["subset"])
@@ -67,15 +75,18 @@ def judge_labelled(measures: pa.Table, telltales_block: bool = True) -> tuple[Au
         name: np.where(human, np.isin(subset, list(map(subsets.index, own))), subset == subsets.index(name))
         for name, own in counterparts(*used).items()
     }
-    small = len(members) > 1 and min((rows & ~human).sum() for rows in members.values()) < MIN_PAIRS
-    share = 1 / (len(members) + small)
+    pool = False
+    for name, rows in members.items() if len(members) > 1 else ():
+        members[name] = _with_own_sources(rows, human, passage)
+        pool |= (rows & ~human).sum() < MIN_PAIRS or members[name].sum() < rows.sum()
+    share = 1 / (len(members) + pool)
 
     def judged(name: str, rows: Mask) -> tuple[SubsetAudit, list[Finding]]:
         own = {rule: found[rows] for rule, found in leaks.items()}
         return _judge(name, measures.filter(rows), own, share, telltales_block)
 
     results = {name: judged(name, rows) for name, rows in members.items()}
-    if not small:
+    if not pool:
         return conclude(results), None
     pooled, found = judged(POOLED, np.ones(len(measures), bool))
     known = {finding.check for _, findings in results.values() for finding in findings if finding.blocks}

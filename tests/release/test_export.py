@@ -149,3 +149,13 @@ def test_an_export_never_goes_into_the_release(release):
     with pytest.raises(evenhand.InputError, match="choose from raid"):
         evenhand.export(release, "xml")
     assert evenhand.verify(release)
+
+
+def test_a_raid_pool_of_short_and_long_writers_passes_the_audit_by_its_sources(tmp_path):
+    rows = [row | {"short": ". ".join(row["ai"].split(". ")[:4]) + "."} for row in made_up_pairs(300)]
+    generators = [RECORDED, {"name": "brief", "provider": "recorded", "column": "short"}]
+    evenhand.export(build(tmp_path, rows, generators=generators), "raid", tmp_path / "raid")
+    found = evenhand.audit(tmp_path / "raid")
+    assert [finding.message for finding in found.blocking if finding.check == "length"] == []
+    means = [subset.length.means for subset in found.subsets.values()]
+    assert max(means)[0] > 1.5 * min(means)[0]
