@@ -14,7 +14,11 @@ class Api:
         self.folder = folder  # holds its database and its log
 
     def post(self, path, **body):
-        return httpx.post(f"{self.url}/{path}", json=body, timeout=60).raise_for_status().json()
+        def answered():
+            reply = httpx.post(f"{self.url}/{path}", json=body, timeout=60)
+            return reply.status_code != 503 and reply  # its database was busy
+
+        return eventually(answered).raise_for_status().json()
 
     def read(self, kind, **filters):
         """Such as read("task_runs", flow_runs={"id": {"any_": [run_id]}})."""

@@ -6,16 +6,18 @@ import typer
 from evenhand.cli.output import RecipePath, say
 
 if TYPE_CHECKING:
-    from evenhand.schemas.schedule import ServedRun, Serving
+    from evenhand.schemas.schedule import Event
 
 _TIME = "%Y-%m-%d %H:%M:%S %Z"
 
 
-def _describe(event: "Serving | ServedRun") -> None:
-    if event.event == "run":
+def _describe(event: "Event") -> None:
+    if event.event == "started":
+        skipped = f", also in place of {event.skipped:,} missed" if event.skipped else ""
+        say(f"{event.time:{_TIME}}  Run started{skipped}")
+    elif event.event == "ended":
         failed = f"Failed with status {event.status}: " if event.status else ""
-        skipped = f" (in place of {event.skipped:,} missed)" if event.skipped else ""
-        say(f"{event.ended.astimezone():{_TIME}}  {failed}{' '.join(event.message.split())}{skipped}")
+        say(f"{event.time:{_TIME}}  {failed}{' '.join(event.message.split())}")
     elif event.schedule and event.next_run:
         say(f'Serving {event.name} on "{event.schedule.cron}" ({event.schedule.timezone}). Ctrl-C stops it.')
         say(f"Next run:   {event.next_run:{_TIME}}")
@@ -35,7 +37,7 @@ def command(
     """Build a recipe on its schedule, until stopped."""
     from evenhand.flows.serve import serve
 
-    def on_event(event: "Serving | ServedRun") -> None:
+    def on_event(event: "Event") -> None:
         if as_json:
             print(event.model_dump_json())
         else:

@@ -12,8 +12,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import httpx
 from filelock import FileLock, Timeout
@@ -30,10 +31,10 @@ from evenhand.flows.server import configured_server, own_server
 from evenhand.generators.dispatch import check
 from evenhand.schemas.errors import InputError, Stopped
 from evenhand.schemas.recipe import RECIPE_FILE, Recipe
-from evenhand.schemas.schedule import ServedRun, Serving
+from evenhand.schemas.schedule import Event, ServedRun, Serving, Started
 from evenhand.sources.download import public_url
 
-Listener = Callable[[Serving | ServedRun], None]
+Listener = Callable[[Event], None]
 
 POLL_SECONDS = 3.0
 
@@ -117,12 +118,16 @@ class _Service:
             self.announce()
         return None
 
+    def _now(self) -> datetime:
+        return datetime.now(ZoneInfo(self._schedule.timezone if self._schedule else "UTC"))
+
     def _run(self, run: UUID, skipped: int) -> None:
         outcome = state_of(self._recipe).absolute() / ".outcome"
         outcome.parent.mkdir(parents=True, exist_ok=True)
         outcome.unlink(missing_ok=True)
         arguments = (str(self._path), self._recipe.name, str(run), str(outcome))
         self._unclosed = "evenhand serve was stopped during this run."
+        self._on_event(Started(time=self._now(), skipped=skipped))
         environment = os.environ | {"PREFECT_API_URL": self._address}
         # Standard output holds this command's events alone.
         with child("evenhand.flows.serve_process", *arguments, env=environment, stdout=2) as process:
@@ -131,14 +136,15 @@ class _Service:
                     process.wait(POLL_SECONDS)
         if outcome.exists():
             ended = ServedRun.model_validate_json(outcome.read_bytes())
+            ended.time = self._now()
             outcome.unlink()
         else:
             code = process.returncode
             status = Stopped.status if code < 0 else 1
             cause = f"was ended by signal {-code}" if code < 0 else "met an unforeseen error"
             message = f"the run {cause}; the responses so far are kept, and the next run resumes"
-            ended = ServedRun(ended=datetime.now(UTC), status=status, message=message)
-        self._unclosed, ended.skipped = ended.message, skipped
+            ended = ServedRun(time=self._now(), status=status, message=message)
+        self._unclosed = ended.message
         self.runs.append(ended)
         self._on_event(ended)
 

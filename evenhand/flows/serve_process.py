@@ -21,9 +21,9 @@ def main(recipe: str, name: str, run: str, outcome: str) -> None:
         with connected(configured_server() or ""):
             built = build_as_flow(recipe_work(recipe), Engine(), name, UUID(run))
         message, figures = headline(built), built.model_dump(mode="json")
-        ended = ServedRun(ended=datetime.now(UTC), status=0, message=message, built=figures)
+        ended = ServedRun(time=datetime.now(UTC), status=0, message=message, built=figures)
     except EvenhandError as error:
-        ended = ServedRun(ended=datetime.now(UTC), status=error.status, message=str(error))
+        ended = ServedRun(time=datetime.now(UTC), status=error.status, message=str(error))
     Path(outcome).write_text(ended.model_dump_json(), encoding="utf-8")
 
 

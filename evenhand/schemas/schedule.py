@@ -42,10 +42,18 @@ class Serving(BaseModel):
     api: str
 
 
+class Started(BaseModel):
+    event: Literal["started"] = "started"
+    time: datetime
+    skipped: int  # runs that were also due, and whose work this one does
+
+
 class ServedRun(BaseModel):
-    event: Literal["run"] = "run"
-    ended: datetime
+    event: Literal["ended"] = "ended"
+    time: datetime
     status: int  # the exit status that `build` would have had
     message: str
     built: dict[str, Any] | None = None  # what `build --json` prints
-    skipped: int = 0  # runs that were also due, and whose work this one did
+
+
+Event = Serving | Started | ServedRun

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+import httpx
 import psutil
 import pytest
 
@@ -56,10 +57,11 @@ def test_a_schedule_fires_survives_a_kill_and_follows_the_recipe(tmp_path, prefe
 
     def on_event(event):
         events.append(event)
-        if len(events) == 4:
+        ended = sum(each.event == "ended" for each in events) if event.event == "ended" else 0
+        if ended == 3:
             write_rows(tmp_path / "texts.jsonl", ROWS)
             server.reply = lambda call: Reply(default_reply(call), model="newer")
-        elif len(events) == 5:
+        elif ended == 4:
             write_recipe(tmp_path, **keys | {"generators": [generator | {"also_accept": ["newer"]}]})
 
     with standin(killer) as server:
@@ -80,7 +82,7 @@ def test_a_schedule_fires_survives_a_kill_and_follows_the_recipe(tmp_path, prefe
     assert ran[3]["state"]["message"] == changed.message
     # Each run took the latest time that was due, and the times that it passed over were not run.
     skipped = runs_of(prefect_api, events[0].deployment, "CANCELLED")
-    assert len(skipped) == sum(run.skipped for run in runs) > 0
+    assert len(skipped) == sum(each.skipped for each in events[1::2]) > 0
     times = [run["expected_start_time"] for run in ran]
     assert max(run["expected_start_time"] for run in skipped) < times[-1]
     assert prefect_api.read("deployments", deployments={"name": {"any_": [events[0].deployment]}})[0][
@@ -130,6 +132,12 @@ def test_its_own_server_goes_with_it_and_downtime_costs_one_run(tmp_path, served
         first = served(recipe)
         serving = first.event()
         assert serving["ui"].startswith("http://127.0.0.1:")
+        # The UI sends analytics if this says so.
+        settings = httpx.get(f"{serving['api']}/admin/settings", timeout=60).json()["server"]
+        assert (settings["analytics_enabled"], settings["api"]["cors_allowed_origins"]) == (
+            False,
+            serving["ui"],
+        )
         eventually(lambda: server.calls)
         with pytest.raises(evenhand.Stopped, match="being served already"):
             evenhand.serve(recipe)
@@ -140,8 +148,8 @@ def test_its_own_server_goes_with_it_and_downtime_costs_one_run(tmp_path, served
         server.latency = 0
         second = served(write_recipe(tmp_path, schedule=RARELY, **keys))
         api = Api(second.event()["api"], None)
-        caught_up = second.event()
-        assert (caught_up["built"]["version"], caught_up["skipped"] > 0) == (1, True)
+        assert second.event()["skipped"] > 0
+        assert second.event()["built"]["version"] == 1
         assert len(server.calls) == len(ROWS)
         assert runs_of(api, serving["deployment"], "RUNNING", "PENDING", "SCHEDULED") == []
 
