@@ -176,3 +176,15 @@ def test_a_report_replaces_no_data(release, name, complaint):
         with pytest.raises(evenhand.InputError, match=complaint):
             function(release, report=release / name)
     assert not (release / name).exists()
+
+
+def test_a_build_that_the_gate_blocks_quotes_its_examples(tmp_path):
+    rows = [row | {"text": row["text"].rstrip(".")} for row in made_up_pairs(30)]
+    with pytest.raises(evenhand.CheckFailed):
+        build(tmp_path, rows, balance={"method": "none"})
+    folder = tmp_path / "datasets/set/unpublished"
+    example = open_release(folder).record.audit.blocking[0].examples[0]
+    quoted = next(row["text"] for row in rows_of(folder) if row["id"] == example)
+    text = text_of(folder / "report.html")
+    assert "The build was not published." in text and "not enforced" in text
+    assert f"{example} {quoted[:60]}" in text

@@ -103,11 +103,13 @@ class Page:
         }
 
 
-def outcome(check: LengthCheck | FlagCheck | PositionCheck, subset: SubsetAudit) -> tuple[str, str]:
+def outcome(
+    check: LengthCheck | FlagCheck | PositionCheck, subset: SubsetAudit, enforced: bool = True
+) -> tuple[str, str]:
     """A verdict to colour it by, and its words. A small subset is never within limits."""
     if check.blocks:
         return "failed", "blocks"
-    if isinstance(check, LengthCheck) and subset.verdict == "unbalanced":
+    if not enforced:
         return "unbalanced", "not enforced"
     if subset.pairs < MIN_PAIRS:
         return "underpowered", "too few to tell"
@@ -130,7 +132,6 @@ def _environment() -> Environment:
         loader=PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
         optimized=False,  # a template is compiled for one use
     )
