@@ -1,5 +1,6 @@
 """From sources to the passages on offer: read, chunk, deduplicate, split."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -66,7 +67,13 @@ class Chunked(NamedTuple):
 def locate_sources(recipe: Recipe) -> SourceFiles:
     own = [Path(output_of(recipe)).parent, recipe.folder / recipe.file_name, recipe.review_file]
     skip = [path for path in own if path and path != recipe.folder] + [Path(output_of(recipe))]
-    return [(source, file) for source in recipe.sources for file in locate(source, recipe.folder, skip)]
+    found = [(source, file) for source in recipe.sources for file in locate(source, recipe.folder, skip)]
+    # Files in two folders away from the recipe can share a name.
+    contents = Counter(name for name, _ in {(file.name, file.sha256) for _, file in found})
+    return [
+        (source, file._replace(name=f"{file.sha256[:8]}/{file.name}") if contents[file.name] > 1 else file)
+        for source, file in found
+    ]
 
 
 def prompt_columns(recipe: Recipe) -> list[str]:

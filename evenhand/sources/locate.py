@@ -21,7 +21,7 @@ from evenhand.sources.formats import FORMATS, UNREAD_DOCUMENTS, is_clutter, is_s
 
 
 class SourceFile(NamedTuple):
-    name: str  # relative to the recipe, or a URL; never an absolute path, and with no credentials
+    name: str  # a relative path, or a URL with no credentials
     path: Path
     sha256: str
     size: int
@@ -70,7 +70,7 @@ def _local(pattern: str, base: Path, skip: Collection[Path]) -> dict[str, Path]:
     if not matches:
         raise InputError(f"{pattern}: matches no file; paths are relative to the recipe")
     if literal and not (base / spelt).is_dir():
-        files = [base / spelt]
+        files, start = [base / spelt], (base / spelt).parent
     else:
         files = _expanded([base / match for match in matches], "" if literal else format_of(spelt))
         start = base / (spelt if literal else re.split(r"[*?\[]", spelt)[0].rpartition("/")[0])
@@ -79,7 +79,9 @@ def _local(pattern: str, base: Path, skip: Collection[Path]) -> dict[str, Path]:
         raise InputError(f"{pattern}: holds no file that can be read ({' '.join(sorted(FORMATS))})")
     # A file that links lead to twice is read once, under its shortest name.
     distinct = {file.resolve(): file for file in sorted(files, key=lambda file: (-len(file.parts), file))}
-    return {Path(os.path.relpath(file, base)).as_posix(): file for file in distinct.values()}
+    # The way from the recipe to an absolute path would spell that path out.
+    origin = start if Path(spelt).is_absolute() and not start.is_relative_to(base) else base
+    return {Path(os.path.relpath(file, origin)).as_posix(): file for file in distinct.values()}
 
 
 def _expanded(matches: list[Path], suffix: str) -> list[Path]:

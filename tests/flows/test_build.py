@@ -178,6 +178,18 @@ def test_braces_in_a_text_stay_text(tmp_path):
     assert server.calls[0].prompt == f'Say it for {{text}}, not as {{"a": 1}}:\n\n{text}'
 
 
+def test_sources_elsewhere_are_named_without_the_way_to_them(tmp_path):
+    for seed, owner in enumerate(("first-owner", "second-owner")):
+        (tmp_path / owner).mkdir()
+        write_rows(tmp_path / owner / "texts.jsonl", made_up_pairs(5, seed))
+    sources = [{"path": f"{tmp_path}/first-owner/texts.jsonl"}, {"path": f"{tmp_path}/second-owner/*.jsonl"}]
+    near, far = (build(tmp_path / folder, sources=sources) for folder in ("near", "very/far"))
+    assert near.digest == far.digest
+    passages = table_of(near, "passages")
+    assert len({passage["source"] for passage in passages}) == 2
+    assert "-owner" not in str(passages) + Path(near, "data_manifest.yaml").read_text()
+
+
 def test_a_release_holds_no_absolute_path_and_no_key(tmp_path, monkeypatch):
     monkeypatch.setenv("MY_KEY", "sk-made-up-0123456789")
     write_rows(tmp_path / "elsewhere.jsonl", human_rows(5))

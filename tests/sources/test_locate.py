@@ -34,7 +34,7 @@ def test_folders_and_globs_take_sources_alone(save, tmp_path):
         assert names(tmp_path, [tmp_path / "out"], path=path) == wanted
     assert names(tmp_path, path="a [1].txt") == names(tmp_path, path="*.txt") == ["a [1].txt"]
     assert names(tmp_path, path="b\\c\\*.gz") == ["b/c/d.csv.gz"]
-    assert names(tmp_path / "b", path=str(tmp_path / "a [1].txt")) == ["../a [1].txt"]
+    assert names(tmp_path / "b", path=str(tmp_path / "a [1].txt")) == ["a [1].txt"]
     assert names(tmp_path, path="old/v1/data/*.parquet") == ["old/v1/data/train.parquet"]
 
 
