@@ -135,11 +135,19 @@ class TestOnTwoNodes:
         assert node not in nodes.notes.nodes("pair_rows")
 
 
-def test_without_an_address_ray_is_private_and_ends_with_the_run(tmp_path, digest):
-    seen, addresses = {}, set()
+def test_without_an_address_ray_is_private_and_ends_with_the_run(tmp_path):
+    seen, addresses, digest = {}, set(), build(tmp_path / "here", ROWS[:20]).digest
     with ray_settings() as patch:
         patch.delenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER")
-        line = [sys.executable, "-m", "evenhand", "build", "--ray", write_recipe(tmp_path, ROWS), "--json"]
+        line = [
+            sys.executable,
+            "-m",
+            "evenhand",
+            "build",
+            "--ray",
+            write_recipe(tmp_path, ROWS[:20]),
+            "--json",
+        ]
         process = psutil.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         while True:
             with suppress(psutil.Error):
@@ -149,7 +157,7 @@ def test_without_an_address_ray_is_private_and_ends_with_the_run(tmp_path, diges
                         each.laddr.ip for each in child.net_connections() if each.status == "LISTEN"
                     }
             with suppress(subprocess.TimeoutExpired):
-                out, err = process.communicate(timeout=0.3)
+                out, err = process.communicate(timeout=0.5)
                 break
     assert (json.loads(out)["digest"], err) == (digest, "")
     assert any(line.startswith("ray::") for line in seen.values())
