@@ -21,7 +21,7 @@ import numpy as np
 from scipy.special import logsumexp
 from scipy.stats import rankdata
 
-from benchmarks.bayes_pairs import DOMAINS, REWORDINGS, TOKENS, UNSEEN, Bench, Row
+from benchmarks.bayes_pairs import DOMAINS, REWORDINGS, TOKENS, UNSEEN, Bench, Row, unseen
 from evenhand.audit.bayes.factor import OPENING, Values, opening_weights, weigh
 from evenhand.audit.bayes.hypotheses import HYPOTHESES, MODEL
 from evenhand.audit.resampling import Resampling, total
@@ -68,6 +68,13 @@ def aurocs(rows: Sequence[Row], scores: Values) -> tuple[Resampling, Values]:
 def auroc(rows: Sequence[Row], scores: Values) -> str:
     resampling, values = aurocs(rows, scores)
     return figure(resampling.amount(values), ".2f")
+
+
+def compared(rows: Sequence[Row], logs: Values) -> str:
+    resampling, single = aurocs(rows, factors(logs, 0))
+    _, full = aurocs(rows, factors(logs, OPENING).mean(1, keepdims=True))
+    shown = [figure(resampling.amount(each), ".2f") for each in (single, full, full - single)]
+    return "single prompt {}, evenhand {}, gain {}".format(*shown)
 
 
 def ratio(rows: Sequence[Row], top: Values, bottom: Values | None = None) -> str:
@@ -117,9 +124,7 @@ def test(bench: Bench) -> None:
     for name in ("all", *DOMAINS):
         inside = np.array([name in ("all", row.domain) for row in rows])
         some = [row for row, kept in zip(rows, inside, strict=True) if kept]
-        (resampling, before), (_, after) = (aurocs(some, each[inside]) for each in (single, full))
-        shown = [figure(resampling.amount(each), ".2f") for each in (before, after, after - before)]
-        print(f"AUROC, {name}: single prompt {shown[0]}, evenhand {shown[1]}, gain {shown[2]}")
+        print(f"AUROC, {name}: {compared(some, logs[inside])}")
         print(
             f"  positive: human {np.mean(full[inside & ~ai] > 0):.2f}, AI {np.mean(full[inside & ai] > 0):.2f}"
         )
@@ -136,51 +141,46 @@ def test(bench: Bench) -> None:
         f"human called AI {ratio(rows, (said == 1) & ~ai, ~ai)}; AI called AI {ratio(rows, (said == 1) & ai, ai)}"
     )
 
-    for name, put in REWORDINGS.items():
-        other = bench.logs(rows, put)
+    for name, (before, after, counterparts) in REWORDINGS.items():
         print(f"\nFlips under {name}")
-        # New templates have no counterparts, so each is set against every built-in one.
-        matched = np.ones((logs.shape[2],) * 2) if name == "new templates" else np.eye(logs.shape[2])
-        matched /= matched.sum()
+        reworded(rows, bench.logs(rows, before), bench.logs(rows, after), counterparts)
 
-        def one_prompt(opening: int, other=other, matched=matched) -> Values:
-            return (
-                flips(factors(logs, opening)[:, :, None], factors(other, opening)[:, None]) * matched
-            ).sum(2)
 
-        def averaged(opening: int, other=other) -> Values:
-            return flips(factors(logs, opening).mean(1), factors(other, opening).mean(1))
+def reworded(rows: Sequence[Row], logs: Values, other: Values, counterparts: bool) -> None:
+    count = logs.shape[2]
+    matched = np.eye(count) / count if counterparts else np.full((count, count), count**-2.0)
 
-        baseline = one_prompt(0).sum(1)
-        forms = {"single prompt": baseline, "discount alone": one_prompt(OPENING).sum(1)}
-        for form, flipped in (
-            forms | {"averaging alone": averaged(0), "evenhand": averaged(OPENING)}
-        ).items():
-            print(
-                f"  {form}: {ratio(rows, flipped)}, of the single prompt's {ratio(rows, flipped, baseline)}"
-            )
-        again = verdicts(other)
-        print(
-            f"  sign flips where a verdict was given: {ratio(rows, averaged(OPENING) & (said != 0), said != 0)}"
-        )
-        surest = rankdata(np.abs(single), axis=0) > np.sum(said == 0)
-        print(
-            f"  the same for a single prompt that abstains as often, on its smallest factors: "
-            f"{ratio(rows, (one_prompt(0) * surest).sum(1), surest.mean(1))}"
-        )
-        print(f"  opposite verdicts: {np.sum(said * again < 0)} of {len(rows)}")
-        print(f"  any change of verdict, to or from abstaining too: {ratio(rows, said != again)}")
-        print(f"  every abstention counted as a flip: {ratio(rows, said * again <= 0)}")
-        print(
-            f"  AUROC: single prompt {auroc(rows, factors(other, 0))}, "
-            f"evenhand {auroc(rows, factors(other, OPENING).mean(1, keepdims=True))}"
-        )
+    def one_prompt(opening: int) -> Values:
+        return (flips(factors(logs, opening)[:, :, None], factors(other, opening)[:, None]) * matched).sum(2)
+
+    def averaged(opening: int) -> Values:
+        return flips(factors(logs, opening).mean(1), factors(other, opening).mean(1))
+
+    baseline = one_prompt(0).sum(1)
+    forms = {"single prompt": baseline, "discount alone": one_prompt(OPENING).sum(1)}
+    for form, flipped in (forms | {"averaging alone": averaged(0), "evenhand": averaged(OPENING)}).items():
+        print(f"  {form}: {ratio(rows, flipped)}, of the single prompt's {ratio(rows, flipped, baseline)}")
+    said, again = verdicts(logs), verdicts(other)
+    print(f"  abstains before: {ratio(rows, said == 0)}")
+    print(
+        f"  sign flips where a verdict was given: {ratio(rows, averaged(OPENING) & (said != 0), said != 0)}"
+    )
+    surest = rankdata(np.abs(factors(logs, 0)), axis=0) > np.sum(said == 0)
+    print(
+        "  the same for a single prompt that abstains as often, on its smallest factors: "
+        f"{ratio(rows, (one_prompt(0) * surest).sum(1), surest.mean(1))}"
+    )
+    print(f"  opposite verdicts: {np.sum(said * again < 0)} of {len(rows)}")
+    print(f"  any change of verdict, to or from abstaining too: {ratio(rows, said != again)}")
+    print(f"  every abstention counted as a flip: {ratio(rows, said * again <= 0)}")
+    for when, each in (("before", logs), ("after", other)):
+        print(f"  AUROC {when}: {compared(rows, each)}")
 
 
 def written(bench: Bench, hypothesis: str) -> list[tuple[str, str, str]]:
     """Domain, prompt and response. The generator's prompts are worded unlike the detector's."""
     asked = [
-        (name, getattr(REWORDINGS["new templates"](domain)[turn % len(UNSEEN)], hypothesis), turn)
+        (name, getattr(unseen(domain)[turn % len(UNSEEN)], hypothesis), turn)
         for name, domain in DOMAINS.items()
         for turn in range(bench.options.pairs)
     ]
@@ -211,10 +211,7 @@ def persona(bench: Bench) -> None:
         print(
             f"{WRITER} given the {hypothesis} prompt: {len(ais)} usable of {len(found)}, {len(humans)} human"
         )
-        print(
-            f"  AUROC: single prompt {auroc(rows, factors(logs, 0))}, "
-            f"evenhand {auroc(rows, factors(logs, OPENING).mean(1, keepdims=True))}"
-        )
+        print(f"  AUROC: {compared(rows, logs)}")
         print(f"  called AI {np.sum(said == 1)}, human {np.sum(said == -1)}, abstained {np.sum(said == 0)}")
 
 

@@ -23,33 +23,78 @@ TOKENS = 64
 class Domain(NamedTuple):
     file: str
     name: str
-    tasks: tuple[str, str]  # as first put, and reworded
-    personas: tuple[str, str]
+    tasks: tuple[str, ...]  # ways to say one thing
+    personas: tuple[str, ...]
 
 
 DOMAINS = {
     "stories": Domain(
         "fastdetect_writing",
         "writing",
-        ("Write a passage from a short story.", "Compose part of a piece of short fiction."),
         (
-            "an amateur writer posting on an internet forum",
-            "a hobbyist who shares stories on a message board",
+            "Write a passage from a short story.", "Compose part of a piece of short fiction.",
+            "Write an excerpt of a story.", "Produce a few lines of a short tale.",
+            "Tell part of a story.", "Write a section of a fictional narrative.",
+            "Give me an extract from a brief work of fiction.", "Draft a paragraph of a story.",
+            "Make up a bit of a short story.", "Create a snippet of fiction.",
+            "Write some of a fictional tale.", "Set down a fragment of a short story.",
+        ),
+        (
+            "an amateur writer posting on an internet forum", "a hobbyist who shares stories on a message board",
+            "a forum member who writes fiction for fun", "an unpublished author posting online",
+            "someone who writes stories for an online community in their spare time",
+            "a casual storyteller on a discussion site",
+            "a non-professional writer on a web forum", "a member of an online writing group",
+            "a spare-time author replying to a forum thread", "an internet user who dabbles in fiction",
+            "a writing enthusiast sharing work on the web", "a weekend writer who posts to an online board",
         ),
     ),
     "reviews": Domain(
         "l2r",
         "Entertainment",
-        ("Write a review of a film.", "Give your opinion of a movie."),
-        ("a film fan typing a quick comment on a website", "a moviegoer dashing off a post online"),
+        (
+            "Write a review of a film.", "Give your opinion of a movie.",
+            "Review a movie.", "Write down what you think of a film.",
+            "Produce a film review.", "Write a critique of a movie.",
+            "Say what you made of a film.", "Compose a movie review.",
+            "Assess a film that you have seen.", "Share your thoughts on a movie.",
+            "Write your verdict on a movie.", "Draft a review of a motion picture.",
+        ),
+        (
+            "a film fan typing a quick comment on a website", "a moviegoer dashing off a post online",
+            "an ordinary viewer leaving a hasty note on a movie site",
+            "a cinema lover jotting a fast comment on the web",
+            "a movie buff posting in a hurry on the internet",
+            "a member of the audience typing a brief online reaction",
+            "someone who likes films and is quickly commenting online",
+            "a website user firing off a remark about a film",
+            "a casual viewer writing a rushed post on a film forum",
+            "a film enthusiast leaving a quick user comment",
+            "an internet commenter who has just watched a movie",
+            "a fan of movies tapping out a short post on a site",
+        ),
     ),
     "news": Domain(
         "imbd",
         "xsum",
-        ("Write a passage from a news article.", "Compose part of a news report."),
-        ("a BBC reporter working to a deadline", "a journalist at the BBC who is short of time"),
+        (
+            "Write a passage from a news article.", "Compose part of a news report.",
+            "Write an excerpt of a news story.", "Produce a few lines of a news item.",
+            "Report a piece of news.", "Write a section of a news piece.",
+            "Give me an extract from a news report.", "Draft a paragraph of a news article.",
+            "Write part of a story for the news.", "Create a snippet of news coverage.",
+            "Write some of a press article.", "Set down a fragment of a news story.",
+        ),
+        (
+            "a BBC reporter working to a deadline", "a journalist at the BBC who is short of time",
+            "a BBC correspondent filing in a hurry", "a BBC News writer under time pressure",
+            "a member of the BBC newsroom with copy due soon", "a busy reporter for BBC News",
+            "a BBC staff journalist racing the clock", "a news writer on deadline at the BBC",
+            "a hurried journalist on the BBC news desk", "a correspondent who must file quickly for the BBC",
+            "a reporter rushing a story for the BBC website", "a BBC newsroom writer with minutes to spare",
+        ),
     ),
-}
+}  # fmt: skip
 UNSEEN = [
     Wording(plain=plain, persona=persona)
     for plain, persona in (
@@ -68,9 +113,23 @@ def built_in(domain: Domain) -> list[Wording]:
     return prompts(domain.tasks[0], domain.personas[0])
 
 
-REWORDINGS: dict[str, Put] = {
-    "new templates": lambda domain: prompts(domain.tasks[0], domain.personas[0], UNSEEN),
-    "new words for the task and persona": lambda domain: prompts(domain.tasks[1], domain.personas[1]),
+def unseen(domain: Domain) -> list[Wording]:
+    return prompts(domain.tasks[0], domain.personas[0], UNSEEN)
+
+
+# The prompts before and after, and whether each wording has a counterpart or is set against them all.
+REWORDINGS: dict[str, tuple[Put, Put, bool]] = {
+    "new templates": (built_in, unseen, False),
+    "new words for the one task and persona": (
+        built_in,
+        lambda domain: prompts(domain.tasks[1], domain.personas[1]),
+        True,
+    ),
+    "new templates, and six new ways to put the task and persona in place of six others": (
+        lambda domain: prompts(domain.tasks[::2], domain.personas[::2]),
+        lambda domain: prompts(domain.tasks[1::2], domain.personas[1::2], UNSEEN),
+        False,
+    ),
 }
 
 

@@ -276,7 +276,12 @@ def evaluate(
         location=list(_locations(bench, upright)),
         **_tables(bench, trials),
     )
-    result = result.model_copy(update={"notes": list(_notes(bench, result, names))})
+    notes = list(_notes(bench, result, names))
+    if persona:
+        notes.append(
+            f"bayes was given the task {task!r} and the persona {persona!r}, and never abstains here."
+        )
+    result = result.model_copy(update={"notes": notes})
     _write(folder, result, _scores_table(bench, trials, classes))
     if write_report:
         write_report(replace(release_page(bench.release), evaluation=result))

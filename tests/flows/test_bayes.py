@@ -200,6 +200,7 @@ def test_evaluate_gives_every_row_the_same_prompts(weigh, tiny, tmp_path, seen):
     options = ["--task", TASK, "--persona", PERSONA, "--wordings", own, "--json"]
     result = json.loads(run("evaluate", release, "--detector", f"bayes:{tiny}", *options))
     assert (result["detection"][0]["detector"], result["detection"][0]["threshold"]) == ("bayes:tiny", 0)
+    assert TASK in result["notes"][-1] and PERSONA in result["notes"][-1]
     scores = pq.read_table(Path(result["path"], "scores.parquet")).to_pylist()
     texts = {row["id"]: row["text"] for row in rows_of(release)}
     for label in (0, 1):
