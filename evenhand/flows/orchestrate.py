@@ -8,11 +8,12 @@ import logging
 import threading
 import traceback
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import replace
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 from uuid import UUID
 
 import httpx
@@ -43,7 +44,8 @@ Work = Callable[[Engine], Built]
 FLOW = "evenhand-build"
 # By exit status, so that an automation can tell what will pass from what needs a person.
 FAILED_STATES = {1: "Blocked", 2: "BadInput", 3: "Stopped"}
-_FLUSH_SECONDS = 5.0
+_FLUSH_SECONDS = 2.0
+_NO_RETRIES: dict[Any, Any] = {"PREFECT_CLIENT_MAX_RETRIES": 0}
 
 log = logging.getLogger(__name__)
 
@@ -186,9 +188,11 @@ def _off_the_terminal() -> Iterator[None]:
     before = [(logger.handlers, logger.propagate) for logger in loggers]
     for logger in loggers:
         logger.handlers, logger.propagate = [logging.NullHandler()], False
+    raising, logging.raiseExceptions = logging.raiseExceptions, False  # or each log that is lost is printed
     try:
         yield
     finally:
+        logging.raiseExceptions = raising
         for logger, (handlers, propagate) in zip(loggers, before, strict=True):
             logger.handlers, logger.propagate = handlers, propagate
 
@@ -200,7 +204,7 @@ def connected(address: str) -> Iterator[SyncPrefectClient]:
     settings: dict[Any, Any] = {"PREFECT_API_URL": address, "PREFECT_CLIENT_MAX_RETRIES": 2}
     with temporary_settings(settings), _off_the_terminal():
         try:
-            with temporary_settings({"PREFECT_CLIENT_MAX_RETRIES": 0}):
+            with temporary_settings(_NO_RETRIES):
                 probe = get_client({"timeout": 10}, sync_client=True)
                 with probe:
                     probe.hello().json()
@@ -213,11 +217,21 @@ def connected(address: str) -> Iterator[SyncPrefectClient]:
         finally:
             if not FlowRunContext.get():
                 # On a thread with an event loop, as Jupyter's is, Prefect would hand back a coroutine.
-                flusher = threading.Thread(target=_flush)
+                flusher = threading.Thread(target=copy_context().run, args=(_flush,))
                 flusher.start()
                 flusher.join()
 
 
 def _flush() -> None:
-    EventsWorker.drain_all(timeout=_FLUSH_SECONDS)
-    APILogWorker.drain_all(timeout=_FLUSH_SECONDS)
+    _, logs = cast(Any, APILogWorker.drain_all(timeout=0))
+    workers: list[Any] = list(EventsWorker._instances.values())
+    _, stuck = cast(Any, EventsWorker.drain_all(timeout=_FLUSH_SECONDS))
+    with temporary_settings(_NO_RETRIES):
+        gone = stuck and get_client(sync_client=True).api_healthcheck()
+    if gone:
+        # Prefect would hold up the exit while it retries each event in turn, and offers no way to give up.
+        for worker in workers:
+            with worker._queue.mutex:
+                worker._queue.queue.clear()
+            worker._queue.put(None)
+    wait(stuck | logs)
