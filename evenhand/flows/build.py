@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
@@ -110,8 +110,8 @@ def build_in(engine: Engine, recipe: Recipe, inputs: Inputs | None = None) -> Bu
         return _built(release, None if resumed else parent, dispatcher.asked, dispatcher.spent)
 
 
-def build_with_prefect(engine: Engine, recipe: Recipe, address: str | None, **options: Any) -> Built:
-    """As a flow on the server at `address`, or else on the dataset's own. `options` are the flow's."""
+def build_with_prefect(engine: Engine, recipe: Recipe, address: str | None) -> Built:
+    """As a flow on the server at `address`, or else on the dataset's own."""
     inputs = None
     with ExitStack() as stack:
         if not address:
@@ -125,7 +125,7 @@ def build_with_prefect(engine: Engine, recipe: Recipe, address: str | None, **op
         from evenhand.flows.orchestrate import build_as_flow, connected
 
         stack.enter_context(connected(address))
-        return build_as_flow(partial(build_in, recipe=recipe, inputs=inputs), engine, recipe.name, **options)
+        return build_as_flow(partial(build_in, recipe=recipe, inputs=inputs), engine, recipe.name)
 
 
 def build(

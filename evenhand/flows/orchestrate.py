@@ -142,11 +142,9 @@ def _build(dataset: str) -> State[Any]:
     return _final_state(_current.get())
 
 
-def build_as_flow(
-    work: Work, engine: Engine, name: str, flow_run: UUID | None = None, **options: Any
-) -> Built:
-    """Returns and raises what `work(engine)` would. Call it while `connected`. `options` are the flow's."""
-    run = Flow(_build, FLOW, __version__, flow_run_name=name, persist_result=False, retries=0, **options)
+def build_as_flow(work: Work, engine: Engine, name: str, flow_run: UUID | None = None) -> Built:
+    """Returns and raises what `work(engine)` would. Call it while `connected`."""
+    run = Flow(_build, FLOW, __version__, flow_run_name=name, persist_result=False, retries=0)
     with _attempting(partial(_reported, work, engine)) as attempt:
         try:
             scheduled = get_client(sync_client=True).read_flow_run(flow_run) if flow_run else None
@@ -224,7 +222,7 @@ def connected(address: str) -> Iterator[SyncPrefectClient]:
 
 def _flush() -> None:
     _, logs = cast(Any, APILogWorker.drain_all(timeout=0))
-    workers: list[Any] = list(EventsWorker._instances.values())
+    workers = list(cast(Any, EventsWorker)._instances.values())
     _, stuck = cast(Any, EventsWorker.drain_all(timeout=_FLUSH_SECONDS))
     with temporary_settings(_NO_RETRIES):
         gone = stuck and get_client(sync_client=True).api_healthcheck()
