@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# Compiling every installed module takes minutes, and few of them are ever imported.
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt
+# pip would compile on one core, and include the packages' own tests. Like pip, this passes over what fails.
+COMPILE := $(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' evenhand .venv/lib || true
 
 .PHONY: demo test lint bench pin
 
@@ -17,7 +18,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# DATA is a folder laid out as docs/performance.md describes.
+# DATA, which is optional, is a folder laid out as docs/performance.md describes.
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.commands $(DATA)
 
@@ -30,8 +31,10 @@ $(BIN)/python:
 
 .venv/.local: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[local]"
+	$(COMPILE)
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[all,dev]"
+	$(COMPILE)
 	touch $@ .venv/.local
