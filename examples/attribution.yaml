@@ -4,17 +4,15 @@ name: attribution
 sources:
   - {sotu: [1930, 1949], domain: speeches, language: en, license: public-domain}
 
-chunk: {words: 100}
+chunk: {words: 130}
 pairs: 100
 
 generators:
   - name: smol-360m
     provider: local
     model: HuggingFaceTB/SmolLM2-360M-Instruct
-    task: continue
   - name: smol-135m
     provider: local
     model: HuggingFaceTB/SmolLM2-135M-Instruct
-    task: continue
 
 attribution: true

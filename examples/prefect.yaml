@@ -12,7 +12,7 @@ pull:
 
 deployments:
   - name: my-dataset
-    entrypoint: evenhand.flows.orchestrate.build_flow
+    entrypoint: evenhand.flows.orchestration.flow.build_flow
     parameters:
       recipe: data_manifest.yaml
     # A work pool follows this schedule. The recipe's own is for "evenhand serve".

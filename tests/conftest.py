@@ -4,6 +4,9 @@ import tempfile
 # The `datasets` library would otherwise report each load, even of a local folder.
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 
+# On models this small, threads only wait for each other and for the other test process.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 # Builds would otherwise report to the developer's own Prefect server.
 for name in ("PREFECT_API_URL", "PREFECT_PROFILE", "PREFECT_PROFILES_PATH"):
     os.environ.pop(name, None)

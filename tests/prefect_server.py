@@ -5,7 +5,7 @@ import time
 import httpx
 import pytest
 
-from evenhand.flows.server import own_server
+from evenhand.flows.orchestration.server import own_server
 
 
 class Api:

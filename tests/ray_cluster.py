@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from evenhand.flows import ray_workers
-from evenhand.flows.ray_cluster import private_node
+from evenhand.flows.cluster import workers
+from evenhand.flows.cluster.connection import private_node
 
 STORE_BYTES = 200 * 2**20
 _SOON_MISSED = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 500}
@@ -75,7 +75,7 @@ def watch():
     """Runs in each worker as it starts."""
     import ray
 
-    notes, work, hidden = Notes(os.environ["NOTES"]), ray_workers._work, []
+    notes, work, hidden = Notes(os.environ["NOTES"]), workers._work, []
 
     def hide(event, arguments):
         if event in ("open", "os.scandir", "sqlite3.connect") and str(arguments[0]).startswith(tuple(hidden)):
@@ -96,7 +96,7 @@ def watch():
         return result
 
     sys.addaudithook(hide)
-    ray_workers._work = watched
+    workers._work = watched
 
 
 class TwoNodes:

@@ -16,6 +16,9 @@ _SAMPLE = 1000  # characters; more only costs time
 _GLANCE = 150
 _FLOOR = 0.13  # the model gives this much to English when it recognises nothing
 _SHORT = 60
+_FEWEST_IDEOGRAPHS = 20
+_IDEOGRAPHS = re.compile("[\u4e00-\u9fff]+")
+_KANA_OR_HANGUL = re.compile("[\u3041-\u30fa\uac00-\ud7af]")
 _NOISE = re.compile(r"(?:https?://|www\.|pic\.twitter\.com/|@)\S+|[\d_\ud800-\udfff]+")
 _TAG = re.compile(r"#\S+")
 _TAG_JOINT = re.compile(r"#|(?<=[a-z])(?=[A-Z])")
@@ -45,6 +48,12 @@ def base_language(language: str) -> str:
     return language.replace("_", "-").partition("-")[0].lower()
 
 
+def _is_chinese(words: str) -> bool:
+    """The model takes unusual Chinese for Japanese, which never runs this far without kana."""
+    ideographs = sum(map(len, _IDEOGRAPHS.findall(words)))
+    return ideographs >= max(_FEWEST_IDEOGRAPHS, len(words) / 2) and not _KANA_OR_HANGUL.search(words)
+
+
 def detect_language(text: str) -> tuple[str, float]:
     """The ISO 639 code and a confidence from 0 to 1, or `("und", 0.0)` where there is no evidence."""
     text = _NOISE.sub(" ", text[: 4 * _SAMPLE])
@@ -54,6 +63,8 @@ def detect_language(text: str) -> tuple[str, float]:
     if not _LETTER.search(words):
         return UNDETERMINED, 0.0
     words = " ".join(_PUNCTUATION.sub(" ", words[:_SAMPLE]).replace("’", "'").split())
+    if not words.isascii() and _is_chinese(words):
+        return "zh", 1.0
     scores = _scores(words.lower())
     if len(words) < _SHORT or max(scores.values()) < SURE:
         # One word can sway the model here, and seldom does so in every spelling. Capitals always do.

@@ -11,8 +11,9 @@ from evenhand.curation.selection import REASONS, Choice, delivered_signatures
 from evenhand.flows.rows import Dataset
 from evenhand.flows.run import Run
 from evenhand.flows.subset import Subset
+from evenhand.schemas.manifest import Counts
 from evenhand.schemas.reasons import Reason
-from evenhand.schemas.recipe import ATTRIBUTION
+from evenhand.schemas.recipe import ATTRIBUTION, Recipe
 from evenhand.schemas.tables import ROWS, SPLITS, Indices, Mask
 
 # A text that found no partner in its own subset is still a sound text.
@@ -68,6 +69,16 @@ def _sift(run: Run, pool: Index, choices: Mapping[str, Choice], indices: Indices
         lost = ~levelled(summary["length"][standing], old[standing])
         standing = drop(lost, Reason.UNMATCHED, "its small gaps in length lean as too many others do")
     return np.isin(np.arange(len(indices)), standing)
+
+
+def attribution_shortfall(recipe: Recipe, counts: Counts) -> dict[str, str]:
+    found = counts.subsets.get(ATTRIBUTION) if recipe.attribution else None
+    if not found or found.pairs >= (recipe.pairs or 1):
+        return {}
+    have = f"{found.pairs:,} of {recipe.pairs:,}" if recipe.pairs else "no"
+    return {
+        ATTRIBUTION: f"{have} pairs: it takes only passages whose texts from all generators fit one length"
+    }
 
 
 def add_attribution(

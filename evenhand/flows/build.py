@@ -8,13 +8,13 @@ from typing import Literal
 from pydantic import BaseModel
 
 from evenhand import __version__
+from evenhand.flows.cluster.workers import ray_engine
 from evenhand.flows.corpus import pipeline
+from evenhand.flows.orchestration.server import configured_server, own_server
 from evenhand.flows.pairs import Desk
 from evenhand.flows.passages import locate_sources
-from evenhand.flows.ray_workers import ray_engine
 from evenhand.flows.recipe_file import RecipeLike, essence, load_recipe, output_of, state_of
 from evenhand.flows.run import Engine, Run, SourceFiles, exclusive
-from evenhand.flows.server import configured_server, own_server
 from evenhand.generators.dispatch import Dispatcher, check
 from evenhand.generators.ledger import Ledger
 from evenhand.generators.recorded import recorded_files
@@ -122,7 +122,7 @@ def build_with_prefect(engine: Engine, recipe: Recipe, address: str | None) -> B
             for generator in recipe.generators:
                 check(generator, recipe.budget)
             address = stack.enter_context(own_server(state_of(recipe), share=True))
-        from evenhand.flows.orchestrate import build_as_flow, connected
+        from evenhand.flows.orchestration.flow import build_as_flow, connected
 
         stack.enter_context(connected(address))
         return build_as_flow(partial(build_in, recipe=recipe, inputs=inputs), engine, recipe.name)

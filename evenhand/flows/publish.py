@@ -8,6 +8,7 @@ import fsspec
 import numpy as np
 
 from evenhand.curation.pool import find
+from evenhand.flows.attribution import attribution_shortfall
 from evenhand.flows.gate import Gated, gate, with_sources
 from evenhand.flows.pairs import Paired
 from evenhand.flows.passages import Passages
@@ -64,6 +65,7 @@ def _record(folder: Path, run: Run, paired: Paired, dataset: Dataset, gated: Gat
     recipe, earlier = run.recipe, run.parent.record if run.parent else None
     paraphraser = recipe.robustness and recipe.robustness.paraphraser
     attack_responses = dataset.responses[len(paired.subsets) :]
+    counts = count(_staged(folder), dataset.subsets)
     return Record(
         version=earlier.version + 1 if earlier else 1,
         parent=Parent(version=earlier.version, digest=earlier.digest) if earlier else None,
@@ -82,11 +84,11 @@ def _record(folder: Path, run: Run, paired: Paired, dataset: Dataset, gated: Gat
             )
             for each in paired.subsets
         },
-        counts=count(_staged(folder), dataset.subsets),
+        counts=counts,
         lengths={
             each.generator.name: lengths(each, paired.choices[each.generator.name]) for each in paired.subsets
         },
-        shortfalls=paired.shortfalls,
+        shortfalls=paired.shortfalls | attribution_shortfall(recipe, counts),
         topics=run.topics,
         withdrawals=run.inherited.withdrawals,
         audit=gated.audit,

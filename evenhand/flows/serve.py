@@ -22,12 +22,12 @@ from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
 
 from evenhand.flows.build import input_files
-from evenhand.flows.children import child
-from evenhand.flows.orchestrate import connected, server_fault
+from evenhand.flows.orchestration.children import child
+from evenhand.flows.orchestration.deployment import Deployment, next_run
+from evenhand.flows.orchestration.flow import connected, server_fault
+from evenhand.flows.orchestration.server import configured_server, own_server
 from evenhand.flows.recipe_file import load_recipe, state_of
 from evenhand.flows.run import writable
-from evenhand.flows.serve_deployment import Deployment, next_run
-from evenhand.flows.server import configured_server, own_server
 from evenhand.generators.dispatch import check
 from evenhand.schemas.errors import InputError, Stopped
 from evenhand.schemas.recipe import RECIPE_FILE, Recipe
@@ -130,7 +130,9 @@ class _Service:
         self._on_event(Started(time=self._now(), skipped=skipped))
         environment = os.environ | {"PREFECT_API_URL": self._address}
         # Standard output holds this command's events alone.
-        with child("evenhand.flows.serve_process", *arguments, env=environment, stdout=2) as process:
+        with child(
+            "evenhand.flows.orchestration.run_process", *arguments, env=environment, stdout=2
+        ) as process:
             while process.poll() is None and not self._deployment.is_cancelled(run):
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(POLL_SECONDS)

@@ -102,3 +102,10 @@ def test_unsuitable_generators_are_refused(tmp_path, second, message):
         evenhand.plan(
             write_recipe(tmp_path, written(2), generators=[GENERATORS[0], *second], attribution=True)
         )
+
+
+def test_it_says_why_it_has_fewer_pairs_than_were_asked_for(tmp_path):
+    rows = written(20)
+    rows = [row | {"short": ""} for row in rows[:5]] + rows[5:]
+    built = attribute(tmp_path, rows, pairs=18)
+    assert built.shortfalls["attribution"].startswith(f"{len(sets_of(built))} of 18 pairs: it takes only")

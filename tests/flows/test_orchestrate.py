@@ -11,7 +11,7 @@ import pytest
 
 import evenhand
 from evenhand.flows import corpus
-from evenhand.flows.server import configured_server
+from evenhand.flows.orchestration.server import configured_server
 from tests.prefect_server import eventually
 from tests.project import made_up_pairs, write_recipe
 from tests.standin import Reply, default_reply, error, made_up_passages, standin

@@ -18,8 +18,8 @@ import evenhand
 from evenhand.cli.main import app
 from evenhand.curation.topics import embed as embedding
 from evenhand.curation.topics.model import model_folder
-from evenhand.flows import ray_cluster, ray_workers
-from evenhand.flows.ray_workers import claim, ray_engine
+from evenhand.flows.cluster import connection, workers
+from evenhand.flows.cluster.workers import claim, ray_engine
 from evenhand.flows.run import Engine
 from evenhand.schemas import errors
 from evenhand.schemas.errors import CheckFailed, InputError, Stopped
@@ -108,10 +108,10 @@ class TestOnTwoNodes:
                 list(engine.workers(model_folder, ["./absent"]))
             with pytest.raises(InputError, match="a Ray worker has no 'absent_module'"):
                 list(engine.workers(__import__, ["absent_module"]))
-            monkeypatch.setattr(ray_workers, "RETRIES", 0)
+            monkeypatch.setattr(workers, "RETRIES", 0)
             with pytest.raises(Stopped, match=r"could not finish a shard .*WorkerCrashedError"):
                 list(engine.workers(os._exit, [1]))
-            monkeypatch.setattr(ray_workers, "_versions", partial(dict, sentencex="0.1"))
+            monkeypatch.setattr(workers, "_versions", partial(dict, sentencex="0.1"))
             with pytest.raises(InputError, match=r"has sentencex \S+ and this machine has 0\.1"):
                 list(engine.workers(abs, [1]))
 
@@ -169,7 +169,7 @@ def test_without_an_address_ray_is_private_and_ends_with_the_run(tmp_path):
 
 @pytest.mark.parametrize("scheme", ["", "ray://"])
 def test_an_address_that_does_not_answer(tmp_path, monkeypatch, scheme):
-    monkeypatch.setattr(ray_cluster, "_ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr(connection, "_ANSWER_SECONDS", 0.3)
     with ray_settings(), socket.create_server(("127.0.0.1", 0)) as silent:
         address, recipe = f"{scheme}127.0.0.1:{silent.getsockname()[1]}", write_recipe(tmp_path, ROWS[:20])
         with pytest.raises(Stopped, match=f"no Ray cluster answers at {address};"):
@@ -227,8 +227,8 @@ def test_what_a_shard_asks_for():
 
 def test_a_worker_that_is_given_another_gpu_ends(monkeypatch):
     monkeypatch.setattr(os, "_exit", sys.exit)
-    monkeypatch.setattr(ray_workers, "_held", {})
-    job = partial(ray_workers._work, {}, pickle.dumps((abs, -1)), None)
+    monkeypatch.setattr(workers, "_held", {})
+    job = partial(workers._work, {}, pickle.dumps((abs, -1)), None)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
     assert pickle.loads(job()) == pickle.loads(job()) == 1
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")

@@ -49,7 +49,9 @@ def test_a_schedule_fires_survives_a_kill_and_follows_the_recipe(tmp_path, prefe
 
     def killer(call):
         [run] = [
-            each for each in psutil.Process().children() if "evenhand.flows.serve_process" in each.cmdline()
+            each
+            for each in psutil.Process().children()
+            if "evenhand.flows.orchestration.run_process" in each.cmdline()
         ]
         run.kill()
         server.reply = default_reply

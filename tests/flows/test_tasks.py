@@ -64,7 +64,9 @@ def test_every_task_passes_the_gate_keeps_its_rows_and_rebuilds(every_task):
     assert all(first.counts.subsets[task].pairs >= 108 for task in TASKS)
     assert 60 <= second.requests <= 70  # a boundary can fall where an opening ends
     later = {row["id"]: row for row in rows_of(second)}
-    assert [row for row in rows_of(first) if later.get(row["id"]) != row] == []
+    merged = {row["group_id"]: later[row["id"]]["group_id"] for row in rows_of(first)}
+    assert all(later[row["id"]] == row | {"group_id": merged[row["group_id"]]} for row in rows_of(first))
+    assert set(merged.values()) <= set(merged)
     assert evenhand.verify(second, rebuild=True).problems == []
 
 
@@ -224,7 +226,7 @@ def test_chinese_is_joined_without_spaces(tmp_path):
         generators = [server.generator(name=task, task=task) for task in ("boundary", "mixed")]
         built = build(tmp_path, [{"text": chinese(seed)} for seed in range(12)], generators=generators)
     passages = passages_of(built)
-    assert len(pairs_of(built)) >= 18
+    assert len(pairs_of(built)) >= 20
     for _, ai in pairs_of(built):
         text, (start, end) = ai["text"], ai["spans"][0]
         assert " " not in text and text[:start] in passages[ai["passage_id"]]

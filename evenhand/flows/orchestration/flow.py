@@ -30,7 +30,7 @@ from prefect.states import Completed, Failed
 
 from evenhand import __version__
 from evenhand.flows.build import Built, build_in
-from evenhand.flows.orchestrate_artifacts import ProgressBars, headline, post_summary
+from evenhand.flows.orchestration.artifacts import ProgressBars, headline, post_summary
 from evenhand.flows.recipe_file import load_recipe
 from evenhand.flows.run import Engine
 from evenhand.schemas.errors import EvenhandError, InputError, Stopped

@@ -5,17 +5,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from uuid import UUID
 
-from evenhand.flows.children import end_with_parent
+from evenhand.flows.orchestration.children import end_with_parent
 from evenhand.schemas.errors import EvenhandError
 from evenhand.schemas.schedule import ServedRun
 
 
 def main(recipe: str, name: str, run: str, outcome: str) -> None:
     end_with_parent()
-    from evenhand.flows.orchestrate import build_as_flow, connected, recipe_work
-    from evenhand.flows.orchestrate_artifacts import headline
+    from evenhand.flows.orchestration.artifacts import headline
+    from evenhand.flows.orchestration.flow import build_as_flow, connected, recipe_work
+    from evenhand.flows.orchestration.server import configured_server
     from evenhand.flows.run import Engine
-    from evenhand.flows.server import configured_server
 
     try:
         with connected(configured_server() or ""):

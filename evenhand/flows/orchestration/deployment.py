@@ -19,7 +19,7 @@ from prefect.states import Cancelled, Crashed, Pending
 from prefect.utilities.asyncutils import run_coro_as_sync
 
 from evenhand import __version__
-from evenhand.flows.orchestrate import FLOW
+from evenhand.flows.orchestration.flow import FLOW
 from evenhand.flows.recipe_file import output_of
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.ids import content_id

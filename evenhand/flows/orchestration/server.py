@@ -14,7 +14,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from evenhand.flows.children import child
+from evenhand.flows.orchestration.children import child
 from evenhand.flows.run import busy, writable
 from evenhand.schemas.errors import InputError, Stopped
 from evenhand.sources.cache import cache_folder
@@ -101,7 +101,7 @@ def _started(folder: Path) -> Iterator[str]:
     with (
         log.open("wb") as errors,
         child(
-            "evenhand.flows.server_process",
+            "evenhand.flows.orchestration.server_process",
             _LOOPBACK,
             last_port if last_port.isdigit() else "0",
             cwd=folder,

@@ -4,7 +4,7 @@ import os
 import socket
 import sys
 
-from evenhand.flows.children import end_with_parent
+from evenhand.flows.orchestration.children import end_with_parent
 
 
 def _listen(host: str, port: int) -> socket.socket:

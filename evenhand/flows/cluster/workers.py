@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from evenhand.flows.ray_cluster import LOCAL, address_of, connected
-from evenhand.flows.ray_folders import CarriedFolder
+from evenhand.flows.cluster.connection import LOCAL, address_of, connected
+from evenhand.flows.cluster.folders import CarriedFolder
 from evenhand.flows.record import libraries
 from evenhand.flows.run import Engine
 from evenhand.flows.workers import in_order

@@ -1,0 +1,1 @@
+"""Ray: shards on other machines."""

@@ -1,0 +1,1 @@
+"""Prefect: the flow, its artifacts, deployments, and a server of our own."""
