@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from pathlib import PurePath
 from time import monotonic
+from typing import cast
 from uuid import UUID
 
 import httpx
@@ -55,7 +56,8 @@ class ProgressBars:
         if name in self._artifacts:
             update_progress_artifact(self._artifacts[name], percent, figures)
         else:
-            self._artifacts[name] = create_progress_artifact(percent, _key(name, "progress"), figures)
+            created = create_progress_artifact(percent, _key(name, "progress"), figures)
+            self._artifacts[name] = cast(UUID, created)
 
 
 def headline(built: Built) -> str:

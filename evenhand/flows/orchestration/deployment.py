@@ -4,13 +4,14 @@ It has no concurrency limit. The dataset's lock keeps runs apart, and unlike a s
 """
 
 from datetime import UTC, datetime, timedelta
+from typing import cast
 from uuid import UUID
 
 import httpx
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.filters import FlowRunFilter
-from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.responses import FlowRunResponse, SetStateStatus
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.exceptions import ObjectNotFound
@@ -39,7 +40,7 @@ def next_run(schedule: Schedule, file_name: str) -> datetime:
             raise InputError(f'{file_name}: schedule.timezone: Prefect lacks "{schedule.timezone}"') from None
         raise InputError(f'{place} is not minute, hour, day, month and weekday, as in "0 3 * * *"') from None
     try:
-        return run_coro_as_sync(calendar.get_dates(1))[0]
+        return cast(list[datetime], run_coro_as_sync(calendar.get_dates(1)))[0]
     except (ValueError, IndexError):
         raise InputError(f"{place} names no time that is still to come") from None
 
@@ -88,7 +89,7 @@ class Deployment:
         skipped = 0
         while len(due := self._waiting()) > 1:
             for run in due[:-1]:
-                state = Cancelled(
+                state: State[None] = Cancelled(
                     name="Skipped", message="A later run was also due, and did the work of both."
                 )
                 self._client.set_flow_run_state(run.id, state, force=True)
@@ -109,5 +110,6 @@ class Deployment:
         where = {"deployment_id": {"any_": [self.id]}, "state": {"type": {"any_": _UNDER_WAY}}}
         runs: list[FlowRun] = self._client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(where))
         for run in runs:
-            state = Cancelled() if run.state_type == StateType.CANCELLING else Crashed(message=message)
+            cancelling = run.state_type == StateType.CANCELLING
+            state: State[None] = Cancelled() if cancelling else Crashed(message=message)
             self._client.set_flow_run_state(run.id, state, force=True)
