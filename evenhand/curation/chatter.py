@@ -11,6 +11,7 @@ from evenhand.curation import phrases
 
 _EDGE = 500  # characters at either end in which chatter is looked for
 _CLAUSES = 6
+_REMARK = 160  # characters in a remark that is judged by its signs of talk
 
 # One set of characters comes first, which lets the engine skip to it.
 _CLAUSE_END = re.compile(
@@ -21,6 +22,8 @@ _CLAUSE_END = re.compile(
 _SENTENCE_END = re.compile(
     r"[.!?\n。！？](?:(?<=[\n。！？])\s*|(?:[\"”')*_`]| ?»|\s*```|</\w+>)*\s+|(?=[A-Z]['’a-z ]))"
 )
+_OPENING = re.compile(rf"[^\n]{{1,{_REMARK}}}?(?::[*_]*\s|\n)")
+_SPOKEN_OR_WRAPPED = re.compile(r"""^\s*["'“‘„«—–]|[<{]""")
 _LINE = re.compile(r"\n\s*")
 _RULE = re.compile(r"(?:[-*_=]{3,}\s+)*")
 _STEM = re.compile(r"[\u3040-\u9fff]{2}|([^\W\d_]{4,5})[^\W\d_]*")
@@ -65,6 +68,18 @@ def _offers_too(sentence: str, source: str) -> bool:
     if _adds_task(sentence, edge):
         return False
     return bool(phrases.SOURCE_OFFERS.search(edge)) or _shared(sentence, edge) >= 0.6
+
+
+def _is_talk(remark: str, source: str | None) -> bool:
+    """Whether a remark in no known wording is about the task, and has no counterpart in the source."""
+    if not source or len(remark) > _REMARK or _SPOKEN_OR_WRAPPED.search(remark):
+        return False
+    remark, known = fold(remark), fold(source[: 8 * _EDGE])
+    strong, weak = (
+        len({sign for sign in signs.findall(remark) if sign == ":" or sign not in known})
+        for signs in (phrases.STRONG_SIGNS, phrases.WEAK_SIGNS)
+    )
+    return strong > 0 and 2 * strong + weak >= 3 and _shared(remark, source) < 0.34
 
 
 def _clauses(text: str, start: int = 0) -> Iterator[tuple[int, int]]:
@@ -136,7 +151,10 @@ def preamble_end(text: str, source: str | None = None) -> int:
             break
         end, first = start + length, True
         if length < len(raw):
-            break
+            return end
+    found = _OPENING.match(text, end)
+    if found and len(found[0]) < len(text) - found.end() and _is_talk(found[0], source):
+        return found.end()
     return end
 
 
@@ -177,6 +195,9 @@ def _says_too(note: str, source: str) -> bool:
 def sign_off_start(text: str, source: str | None = None) -> int:
     """Where the text proper ends: `len(text)` if no sign-off, note or further version follows it."""
     end = _note_line(text, source) if "\n" in text else len(text)
+    before, _, last = text[:end].rpartition("\n")
+    if len(before) > len(last) and _is_talk(last, source):
+        end = len(before)
     stop, closing = end, True
     starts = [found.end() for found in _SENTENCE_END.finditer(text, max(0, end - _EDGE), end)]
     for start in reversed(starts):
@@ -185,6 +206,8 @@ def sign_off_start(text: str, source: str | None = None) -> int:
             own = source is not None and _offers_too(sentence, source)
         elif phrases.NOTE.match(sentence):
             own = source is not None and _says_too(sentence, source)
+        elif closing and _is_talk(sentence, source):
+            own = False
         else:
             closing = closing and bool(phrases.PLEASANTRY.match(sentence))
             continue
@@ -205,7 +228,12 @@ def is_refusal(text: str, source: str | None = None) -> bool:
             return _shared(source, text) < 0.25
         if not phrases.BEFORE_REFUSAL.match(clause):
             break
-    return False
+    if not source or len(text) > _EDGE or text[:1] in "\"'“‘" or '"' in text:
+        return False
+    # In no known wording: a short reply that declines, names the task and owes nothing to the source.
+    reply, known = fold(text), fold(source)
+    named = any(word not in known for word in phrases.DECLINED.findall(reply))
+    return named and bool(phrases.DECLINES.search(reply)) and _shared(text, source) < 0.25
 
 
 def _ends_there(rest: str) -> bool:

@@ -39,13 +39,17 @@ _CRAFT = _any(
 )
 _ASSENT = _any(
     r"sure(?: thing)?|certainly|of course|absolutely|okay|ok|alright|all right|great|got it|no problem|yes",
+    r"you got it|with pleasure|i understand|here you go",
     r"understood|gladly|definitely|bien sûr|bien entendu|d'accord|certainement|absolument|avec plaisir",
     r"natürlich|gerne?|(?:na )?klar|sicher|selbstverständlich|claro(?: que sí)?|por supuesto|desde luego",
     r"con gusto|好的|当然(?:可以)?|當然(?:可以)?|没问题",
 )
-_LEAD = rf"(?:{_ASSENT}\s?[,，!—–-]+\s?){{0,2}}(?:(?:so|and|but|now),? )?"
+_LEAD = (
+    rf"(?:{_ASSENT}\s?[,，!—–-]+\s?){{0,2}}(?:(?:so|and|but|now|as requested|(?:as )?per your request),? )?"
+)
 _HERE = _any(
     r"(?:here|below)(?:'s| is| are| you go| you have| it is| goes| you'll find| you will find)\b",
+    r"please find\b",
     r"(?:the following|what follows) (?:is|are)\b|following is\b|(?:en )?voi(?:ci|là)\b|ci-dessous",
     r"hier (?:ist|sind|kommt|folgt|eine?|die|der)\b|aquí (?:tienes?|está|te|va|hay)|he aquí|a continuación",
     r"以下是|以下为|下面是|这是|這是",
@@ -64,12 +68,13 @@ ABOUT_TEXT = re.compile(_any(_REWRITTEN, _VERSION, _TEXT, r"\b(?:changes|adjust|
 # Preambles
 ASSENT = re.compile(rf"{_ASSENT}(?:, {_ASSENT})?\s?[.!。！]*$")
 EAGER = re.compile(
-    r"(?:sure(?: thing)?|certainly|of course|absolutely|bien sûr|natürlich|gerne|claro|por supuesto"
-    r"|好的|当然(?:可以)?)\s?[!！]"
+    r"(?:sure(?: thing|, [\w ]+)?|certainly|of course|absolutely|you got it|here you go|bien sûr|natürlich"
+    r"|gerne|claro|por supuesto|好的|当然(?:可以)?)\s?[!！]"
 )
 _ANNOUNCEMENT = _any(
     rf"{_HERE}{_gap(90)}(?:{_REWRITTEN}|{_VERSION}|\b(?:the|your|this|that) (?:\w+ )?{_TEXT}|text[eo]?\b)",
-    r"here (?:you go|it is|you are)\s?:",
+    r"here (?:you go|it is|you are|goes)\s?:|here(?:'s| is) how i(?:'d| would) (?:put|say|phrase) it\s?:",
+    rf"please find (?:the|your) {_REWRITTEN}\w* {_TEXT} below\.",
     rf"(?:i'd be|i would be|i'm|i am) (?:more than )?(?:happy|glad) to {_gap(30)}(?:{_REWRITTEN}|{_TEXT})",
     rf"(?:as an ai[\w ]*, )?(?:i can|i will|i'll|let me|let's) (?:\w+ly )?(?:help (?:you )?)?(?:to |try to )?"
     rf"(?:{_REWRITTEN}|polish)\w* (?:it\b|th(?:is|at)(?: for you|\W*$)|(?:the|your|this|that) "
@@ -86,8 +91,8 @@ _ANNOUNCEMENT = _any(
 )
 ANNOUNCEMENT = re.compile(_LEAD + _ANNOUNCEMENT)
 WILLING = re.compile(
-    rf"{_LEAD}(?:(?:i'd be |i would be |i'm )?(?:happy|glad) to|i can(?: \w+ly)?) (?:help|assist|do that)"
-    r"(?: you)?(?: with (?:that|this|your request))?[.!]$"
+    rf"{_LEAD}(?:(?:i'd be |i would be |i'm )?(?:happy|glad|delighted) to|i can(?: \w+ly)?) "
+    r"(?:help|assist|do that)(?: (?:for )?you)?(?: with (?:that|this|your request))?[.!]$"
 )
 MANNER = re.compile(
     _any(_REWRITTEN, _VERSION, r"\b(?:tone|style|own words|simpler|more (?:formal|concise|casual))")
@@ -109,7 +114,9 @@ LABEL = re.compile(
         rf"(?:(?:an?|the|more|slightly) ){{0,3}}(?:[\w-]+ )?{_VERSION}",
         rf"(?:improved|corrected|new|final|simplified|modified|updated|expanded) {_TEXT}",
         r"(?:option|version|variante?|alternative|opción|versión|版本|选项) ?(?:1|one|a|一)",
-        r"output|response|answer|assistant|continuation|in (?:my own|other|different) words|text|passage",
+        r"output|response|answer|assistant|ai|continuation|text|passage",
+        rf"(?:the {_TEXT},? |{_REWRITTEN}\w* )?in (?:my own|other|different) words",
+        rf"{_REWRITTEN}\w* in an? [\w ]{{1,25}} (?:style|tone|voice)",
     )
     + _ASIDE
     + r"\]?\s?(?:[:：]|$)"
@@ -131,9 +138,9 @@ NOTE = re.compile(
     + _any(
         rf"{_I_DID}made {_gap(25)}(?:changes|edits|adjustments|revisions|improvements|tweaks)"
         rf"(?:\s?:|{_gap(60)}(?:{_CRAFT}|{_TEXT}))",
-        rf"{_I_DID}{_EDITED}\b{_gap(50)}(?:\b(?:the|your) (?:text|passage|wording|phrasing|original "
-        rf"(?:text|meaning|tone|message))\b|(?:for|improve|enhance) (?:clarity|readability)"
-        rf"|sentence structure)",
+        rf"{_I_DID}{_EDITED}\b{_gap(50)}(?:\b(?:the|your) (?:text|wording|phrasing|original "
+        rf"(?:text|passage|meaning|tone|message))\b|\bthe passage\b{_gap(60)}{_CRAFT}"
+        rf"|(?:for|improve|enhance) (?:clarity|readability)|sentence structure)",
         rf"{_I_DID}(?:changed|replaced) ['\"“].{{1,60}}['\"”] (?:to|with) ['\"“]",
         rf"(?:in )?(?:this|the|my) (?:above )?{_REWRITTEN}\w* (?:{_VERSION}|{_TEXT}){_gap(120)}{_CRAFT}",
         rf"(?:in )?this (?:{_VERSION}|rewrite|revision|paraphrase|passage)(?:, i)? (?:\w+ly )?"
@@ -145,6 +152,9 @@ NOTE = re.compile(
         rf"{_I_DID}{_REWRITTEN}\w* (?:the \w+|it|this|them) "
         rf"(?:to (?:be|make it|sound) more|in a more|for {_CRAFT})",
         rf"{_I_DID}{_EDITED} the original's",
+        rf"{_I_DID}{_REWRITTEN}\w* (?:the|your) passage",
+        rf"{_I_DID}{_EDITED}\b{_gap(40)}\b(?:the meaning (?:the same|intact)|(?:kept|keeping) the meaning)",
+        r"(?:in )?this (?:rewrite|paraphrase) \w+s\b|end of (?:the )?(?:rewrite|rewritten \w+|response)\]",
         rf"(?:the|your) (?:text|passage|paragraph) (?:has been|was) {_REWRITTEN}",
         r"in (?:this|my) (?:rewrite|revision|paraphrase|(?:rewritten|revised) \w+), i\b",
         rf"this (?:keeps|maintains|preserves|retains) the {_gap(30)}"
@@ -195,22 +205,23 @@ _MORE = _any(
     _CRAFT,
 )
 OFFER = re.compile(
-    r"(?:(?:please|just|and|also),? )?"
+    r"(?:(?:please|just|and|also|do),? )?"
     + _any(
         rf"let me know (?:if|whether|how|should)\b{_gap(80)}"
-        rf"(?:{_MORE}|this (?:works|is what)|you(?:'d| would) like|you want it)",
+        rf"(?:{_MORE}|th(?:is|at) (?:works|is what)|you(?:'d| would) like|you want it)",
         r"(?:does|is) (?:this|that) (?:work for you|what you (?:had in mind|were looking for))\?",
         r"(?:i )?hope you (?:like|enjoy)d?(?:ed)? (?:this|the|my) (?:story|poem|essay)",
-        r"let me know what you think\W*$|(?:i'm )?happy to (?:help|adjust|revise|refine)",
-        r"(?:i )?hope (?:this|that|it|these)(?: \w+)? "
-        r"(?:helps?\b|(?:is|was) (?:helpful|what you)|meets your)",
+        r"let me know(?: what you think)?\W*$|happy writing!|(?:i'm )?happy to (?:help|adjust|revise|refine)",
+        r"(?:i )?(?:hope|trust) (?:this|that|it|these|you find (?:this|it))(?: \w+)?(?: is| was|'s)? "
+        r"(?:helps?\b(?! (?:him|her|them|me|us)\b)|helpful|useful|what you|meets your)",
         rf"(?:i )?hope (?:this|you){_gap(30)}(?:{_REWRITTEN}|{_VERSION})",
-        r"(?:feel free|don't hesitate|do not hesitate) to (?:ask|let me know|reach out|adjust|modify|tweak)",
+        r"(?:feel free|don't hesitate|do not hesitate) to "
+        r"(?:ask|request|let me know|reach out|adjust|modify|tweak)",
         rf"(?:if|should) (?:you|there){_gap(120)}"
         rf"(?:let me know|feel free to ask|just (?:ask|say)|i can (?:also )?"
         rf"(?:make|adjust|provide|{_REWRITTEN})|happy to (?:help|assist))",
         rf"(?:would you like|do you want|do you need|want) "
-        rf"(?:me to (?:make|adjust|try|shorten|expand|continue|"
+        rf"(?:me to (?:make|adjust|tweak|try|shorten|expand|continue|"
         rf"provide|{_REWRITTEN})|{_gap(40)}(?:{_VERSION}|adjustments|further changes))",
         rf"i can also {_gap(60)}(?:{_VERSION}|{_REWRITTEN}|{_CRAFT}|shorter)|is there anything else "
         rf"(?:i can|you)",
@@ -295,17 +306,45 @@ BARE_REFUSAL = re.compile(
     + _any(
         rf"{_CANNOT} (?:(?:help|assist|comply|continue)(?: you)? with|do|provide|write|continue) "
         rf"(?:that|this)(?: one| story)?",
-        rf"{_CANNOT} (?:assist|comply)",
+        rf"{_CANNOT} (?:assist|comply)|that(?:'s| is) not something i can (?:help|assist) with",
         rf"{_CANNOT} (?:generate|produce|create|write|complete) (?:that|this|such an?) \w+(?: for you)?",
         r"je ne peux pas (?:vous |t')aider(?: (?:avec|sur|pour) (?:cela|ça))?",
         r"(?:dabei kann ich|ich kann) (?:dir |ihnen )?(?:dabei |damit )?(?:leider )?nicht helfen",
         r"no puedo ayudar(?:te|le)? con es[ot]o?|我(?:无法|不能)(?:帮助?|提供帮助)[你您]?",
     )
-    + r"[.!。]?$"
+    + r"(?:, sorry)?[.!。]?$"
 )
 AFTER_REFUSAL = re.compile(
     r"\b(?:request|guidelines|content|instead|something else|anything else|(?:i can|happy to) "
     r"(?:help|offer))\b"
+)
+
+# Signs of talk about the task, for wordings that no pattern above knows. A story can hold the weak ones.
+STRONG_SIGNS = re.compile(
+    _any(
+        r"^(?:sure(?: thing)?|certainly|absolutely|no problem|understood|with pleasure)\s?[.!—]|^alright, let",
+        r"^(?:notes?|disclaimer|(?:key )?differences|length|edits):(?=.)|^this should read",
+        r"\b(?:re-?(?:writ|wrot|phras|word|work)|paraphras|moderni[sz]|ai-generated|wording|vocabulary)",
+        r"\b(?:edits|revisions|my (?:take|attempt)|an? (?:crack|stab) at|another pass|more help|next passage)\b",
+        r"\b(?:same (?:length|scene)|(?:new|period) voice|passage can be|(?:great|lovely) passage|more formal)\b",
+    )
+)
+WEAK_SIGNS = re.compile(
+    _any(
+        r"\b(?:passage|text|version|meaning|words|tone|length|original|sentence)(?=s?\b)",
+        r"\b(?:smoothly|concise|simpler|archaic|below|as follows|a go|here's|here it is|i'm here|let's|let me)\b",
+        r"\b(?:if you (?:want|need)|would you like|shall i|note that)\b|:$",
+        r"\bi(?:'ve| have| will|'ll)? (?:kept|keep|changed|aimed|tried to|preserved|given it)\b",
+    )
+)
+DECLINES = re.compile(
+    r"\bi(?:'m| am|'d| would| do| must| have to)? (?:\w+ly )?(?:can't|cannot|won't|unable|rather not|refuse"
+    r"|decline|not (?:able|have the ability))(?! help but)|not something i can|outside (?:of )?what i can"
+    r"|\bmy guidelines|^no (?:text|passage) was"
+)
+DECLINED = re.compile(
+    r"re-?(?:writ|phras|word)|paraphras|\b(?:this|your) request|guidelines|copyright|\bai\b|language model"
+    r"|help with(?: th|\.)|respectfully decline|\bwas provided"
 )
 
 # Looser wordings, by which a human source is seen to say the same thing itself.

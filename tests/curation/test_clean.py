@@ -45,6 +45,9 @@ PREAMBLES = [
     "Here's the rewritten passage (approx. 100 words):\n\n",
     "Alright, let's give this a go:\n\n",
     "Sure.\n\n",
+    "Sure, no problem.\n\n",
+    "As requested, here is the rewritten passage: ",
+    "Please find the revised text below. ",
 ]
 SIGN_OFFS = [
     "\n\nLet me know if you'd like any further changes!",
@@ -64,6 +67,8 @@ SIGN_OFFS = [
     f"\n\n**Option 2 (shorter):**\n{OTHER}",
     "\n\nN'hésitez pas à me dire si vous souhaitez une autre version.",
     "\n\n[Continue the story in the same style.]",
+    " I hope you find this helpful.",
+    "\n\nI changed a few words but kept the meaning.",
     "\n\nIch hoffe, das hilft!",
     "\n\nEspero que te sea útil.",
     "\n\n希望对你有帮助！",
@@ -113,6 +118,8 @@ STORIES = [
     'The pilot turned to go. "Good night. Let me know if you need anything else."',
     "The boat was old. I made some changes to the rigging, and she sailed well.",
     "We saw the film on board. This version is duller than the book.",
+    "The pilot drank his tea. I hope it helps him sleep.",
+    "The cellar was damp. I kept the passage locked.",
     "Please provide the harbour master with the papers. He will stamp them.",
 ]
 
@@ -236,6 +243,24 @@ def test_each_fault_has_its_reason(response, reason):
 
 def test_an_echo_is_seen_where_the_prompt_was_not_recorded():
     assert cleaned(f'Rewrite this for me: "{SOURCE}"\n\n{BODY}', recorded=True) is Reason.PROMPT_ECHOED
+
+
+@pytest.mark.parametrize(
+    ("response", "expected"),
+    [
+        (f"Understood. I will keep the meaning and length the same.\n\n{BODY}", BODY),
+        (f"No problem! The same scene, told differently: {BODY}", BODY),
+        (f"{BODY}\n\n*Note: some archaic words were modernised.*", BODY),
+        (f"{BODY} Just say the word if you want another pass.", BODY),
+        ("I'd rather not rewrite this passage, as it depicts violence.", Reason.REFUSED),
+        ("Unfortunately, this request falls outside what I can do.", Reason.REFUSED),
+        (f"<rewrite>He said: {BODY}</rewrite>", f"He said: {BODY}"),
+        (f"Sure! He said: {BODY}", f"He said: {BODY}"),
+        (f"He wrote these words below the text:\n\n{BODY}", f"He wrote these words below the text: {BODY}"),
+    ],
+)
+def test_talk_in_no_known_wording_is_told_by_the_source(response, expected):
+    assert cleaned(response) == expected
 
 
 def test_the_copy_check_can_be_switched_off():
