@@ -38,6 +38,7 @@ _DEDICATION = re.compile(
     r"in (?:loving )?memory|by [^.]{1,60}$)",
     re.IGNORECASE,
 )
+_ARGUMENT = re.compile(r"_?(?:in which|wherein|dans lequel|worin)\b[^.!?]*\.?_?", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(r"(?: {2}|\.\.|\. \.) ?_?\d{1,4}_?$")
 _LONG = 160  # characters
 _LONGEST_FRONT = 500  # blocks
@@ -67,7 +68,8 @@ def _with_headings(blocks: list[Block], marked_up: bool, typeset: bool) -> list[
         if not above:
             return is_heading(text, set_apart=True)
         numbered = above.kind == "heading" and is_division(above.text) and len(above.text.split()) <= 3
-        if numbered and (is_capitals(text) or (below and below.gap > usual_gap and is_titled(text))):
+        spaced = below and below.gap > usual_gap and is_titled(text)
+        if numbered and (is_capitals(text) or spaced or _ARGUMENT.fullmatch(text)):
             return True
         if above.text.endswith((":", "：", "︰", "—", "--")):
             return is_heading(text, set_apart=False)

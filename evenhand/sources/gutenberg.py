@@ -10,14 +10,15 @@ _FLAGS = re.IGNORECASE | re.MULTILINE
 
 # The title in a marker may wrap, so the marker runs to its closing stars.
 _START = re.compile(
-    rf"^[ \t]*(?:\*{{2,5}} ?start\s+of\s+(?:th(?:e|is)\s+)?(?:copyrighted\s+)?{_NAME}|"
+    rf"^[ \t]*(?:\*[* ]{{1,9}}(?:start|beginning)\s+of\s+(?:th(?:e|is)\s+)?(?:copyrighted\s+)?{_NAME}|"
     rf"start of th(?:e|is) {_NAME})"
     r"(?:[^*]{0,400}\*+|.*)",
     _FLAGS,
 )
 _END = re.compile(
-    rf"^[* \t]{{0,20}}(?:(?:the )?end\s+of\s+(?:th(?:e|is)\s+)?(?:copyrighted\s+)?[\"“]?{_NAME}"
+    rf"^[* \t]{{0,20}}(?:(?:the )?end[\s*]+(?:of\s+)?(?:th(?:e|is)\s+)?(?:copyrighted\s+)?[\"“]?{_NAME}"
     rf"|end of (?:th(?:e|is) )?e-?(?:text|book)\b[^\n]{{0,100}}{_NAME}"
+    r"|\Aend of (?:th(?:e|is) )?e-?(?:text|book)\b|updated editions will replace the previous one"
     rf"|ende dieses? proje[ck]t gutenberg|fin d[eu] (?:ce |l['’]e\w+ (?:du )?)?proje[ct]+ gutenberg"
     rf"|start: full license|the full {_NAME}\S* license[* ]*$)",
     _FLAGS,
@@ -46,11 +47,12 @@ _BOILERPLATE = re.compile(
     re.IGNORECASE,
 )
 _CREDIT = re.compile(
-    r"\W{0,3}(?:(?:this|the|an?) )?(?:(?:project gutenberg )?(?:e-?text|e-?book|file|"
-    r"html version|electronic (?:text|edition)) )?"
+    r"\W{0,3}(?:(?:this|the|an?) )?(?:(?:project gutenberg )?(?:e-?text|e-?book|"
+    r"(?:text |html )?file|html version|electronic (?:text|edition)) )?"
     r"(?:(?:was|has been|is) )?(?:originally )?"
-    r"(?:(?:produced|prepared|transcribed|scanned|digiti[sz]ed|proofread|proofed|typed|created|converted|"
+    r"(?:(?:produced|prepared|transcribed|scanned|digiti[sz]ed|proofread|proofed|typed(?: in)?|created|converted|"
     r"contributed|corrected|updated)(?: and \w+)? (?:by|from|for|at|with)\b|credits?:|html version by|"
+    r"(?:\w+ )?thanks to [\w .,]{1,80} for (?:proof|scann|typ|transcrib)|"
     r"produit par|numérisé par|erstellt von|eingescannt von|dieses e-?(?:book|text)|ce livre électronique)",
     re.IGNORECASE,
 )
@@ -101,7 +103,7 @@ def strip_gutenberg(blocks: list[Block]) -> tuple[list[Block], str] | None:
 def _mentions(block: Block) -> bool:
     """Whether a marker could lie in it. This is many times faster than looking for one."""
     text = block.text.lower()
-    return "gutenb" in text or "small print" in text
+    return "gutenb" in text or "small print" in text or text.startswith(("end of", "updated editions"))
 
 
 def _own_text(blocks: list[Block]) -> int:

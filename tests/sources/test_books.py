@@ -51,6 +51,10 @@ def body(first="CHAPTER I.", second="CHAPTER II."):
         (HEADER + SMALL_PRINT, "*The Project Gutenberg Etext of The Ferry*\n"),
         ("The Project Gutenberg Etext of The Ferry\n\nTitle: The Ferry\n\n", SMALL_PRINT),
         (HEADER + START, SMALL_PRINT),
+        (HEADER + START, "End Project Gutenberg Etext The Ferry\n\n" + LICENCE),
+        (HEADER + START, "End of this Etext of The Ferry.\n\n" + LICENCE),
+        (HEADER + START, "Updated editions will replace the previous one.\n\n" + LICENCE),
+        (START + "Text file produced by A. Volunteer.\n\nThis etext was typed in by another.\n\n", END),
         (HEADER + SMALL_PRINT, "Ende dieses Projekt Gutenberg Etextes\n\n" + LICENCE),
         ("", "End of this Project Gutenberg etext.\n\n" + LICENCE),
         (START + "Produced by A. Volunteer and the Online\nDistributed Proofreading Team.\n\n", END),
@@ -79,6 +83,7 @@ def test_gutenberg_wrappings_go_and_the_story_stays(chapters, before, after):
         ("CHAPITRE PREMIER", "DEUXIÈME PARTIE"),
         ("Erstes Kapitel.", "2. Kapitel"),
         ("第一章 渡口", "第二回　姑母倒茶"),
+        ("CHAPTER I\n\nIn which he is late.", "CHAPTER II\n\nWherein tea is poured."),
         ("Prologue", "* * * * *"),
     ],
 )
