@@ -22,7 +22,11 @@ _CLAUSE_END = re.compile(
 _SENTENCE_END = re.compile(
     r"[.!?\n。！？](?:(?<=[\n。！？])\s*|(?:[\"”')*_`]| ?»|\s*```|</\w+>)*\s+|(?=[A-Z]['’a-z ]))"
 )
-_OPENING = re.compile(rf"[^\n]{{1,{_REMARK}}}?(?::[*_]*\s|\n)")
+# A line or a lead-in, or else one sentence after any short exclamation.
+_OPENINGS = (
+    re.compile(rf"[^\n]{{1,{_REMARK}}}?(?::[*_]*\s|\n)"),
+    re.compile(rf"(?:[^\n.!?]{{1,20}}[.!] )?[^\n.!?]{{1,{_REMARK}}}[.!] (?=[A-Z\"“])"),
+)
 _SPOKEN_OR_WRAPPED = re.compile(r"""^\s*["'“‘„«—–]|[<{]""")
 _LINE = re.compile(r"\n\s*")
 _RULE = re.compile(r"(?:[-*_=]{3,}\s+)*")
@@ -152,9 +156,10 @@ def preamble_end(text: str, source: str | None = None) -> int:
         end, first = start + length, True
         if length < len(raw):
             return end
-    found = _OPENING.match(text, end)
-    if found and len(found[0]) < len(text) - found.end() and _is_talk(found[0], source):
-        return found.end()
+    for opening in _OPENINGS if source else ():
+        found = opening.match(text, end)
+        if found and len(found[0]) < len(text) - found.end() and _is_talk(found[0], source):
+            return found.end()
     return end
 
 

@@ -249,6 +249,7 @@ def test_an_echo_is_seen_where_the_prompt_was_not_recorded():
     ("response", "expected"),
     [
         (f"Understood. I will keep the meaning and length the same.\n\n{BODY}", BODY),
+        (f"Sure thing, here's my take. {BODY}", BODY),
         (f"No problem! The same scene, told differently: {BODY}", BODY),
         (f"{BODY}\n\n*Note: some archaic words were modernised.*", BODY),
         (f"{BODY} Just say the word if you want another pass.", BODY),
