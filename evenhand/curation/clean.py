@@ -1,5 +1,6 @@
 """A raw response becomes prose, or is rejected with a reason."""
 
+import json
 import re
 
 from evenhand.curation import faults, phrases
@@ -17,8 +18,11 @@ _ORIGINAL = re.compile(r"(?i)[*# ]*original(?: \w+)?\**(?::|\n)")
 _LINE_START = re.compile(r"\n\s*")
 _OPTION = re.compile(r"(?m)^(?:\d[.)] +|[-*•] +|(?=\*\*|#))(?:#+ .*\n|\*\*[^*\n]{1,80}\*\*:?)?")
 _ITEM = re.compile(
-    r"([ \t]*)(?:\*\*)?(?:\(?\d{1,4}(?:[.):](?:\*\*)?\s+|[.)](?=[A-Z\u4e00-\u9fff])|、)|[-*•–+]\s+)"
+    r"([ \t]*)(?:\*\*)?(?:\(?\d{1,4}(?:[.):](?:\*\*)?\s+|[.)](?=[A-Z\u4e00-\u9fff])|、)|[-*•–+]\s+"
+    r"|(?:\[\d{1,3}\]|\d{1,3} [-–—](?! \d+ [a-z])|(?i:#|(?:claim|statement|fact) #?)\d{1,3}[.:]?)(?:\*\*)?:?\s+)"
 )
+_RUN_IN = re.compile(r"(?:^|: )1[.)] .* 2[.)] .* 3[.)] ")
+_RUN_IN_GAP = re.compile(r"(?<=[.!?:\"'”)]) (?=\d{1,3}[.)] )")
 _LEAD_IN = re.compile(
     r"\*\*[^*]{1,80}(?:[:：]\*\*|\*\* ?(?:[:：]| [–—-] ))\s*|(?i:(?:claim|statement|fact) ?\d*: )"
 )
@@ -116,13 +120,33 @@ def list_items(response: str) -> list[str]:
     if is_refusal(answer):
         return []
     lines = [line for line in answer.splitlines() if not line.startswith("```")]
+    lines = [
+        part
+        for line in lines
+        for part in (_RUN_IN_GAP.split(line) if _RUN_IN.search(line[:1000]) else [line])
+    ]
     if any(map(_ITEM.match, lines)):
         items = _marked_items(lines)
     else:
-        text = _text_proper(answer, None) or ""
-        items = [line for line in text.splitlines() if not line.startswith("#")]
+        items = _json_items(lines) or _unmarked_items(answer)
     statements = (_statement(item) for item in items)
     return [item for item in statements if _LETTER.search(item) and not item.endswith((":", "："))]
+
+
+def _json_items(lines: list[str]) -> list[str]:
+    try:
+        found = json.loads("\n".join(lines))
+    except (ValueError, RecursionError):
+        return []
+    return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
+
+
+def _unmarked_items(answer: str) -> list[str]:
+    """Where the statements stand in blocks of lines, a lone line before or after them is a remark."""
+    paragraphs = [each.splitlines() for each in re.split(r"\n\s*\n", _text_proper(answer, None) or "")]
+    if blocks := [place for place, lines in enumerate(paragraphs) if len(lines) > 2]:
+        paragraphs = paragraphs[blocks[0] : blocks[-1] + 1]
+    return [line for lines in paragraphs for line in lines if not line.startswith("#")]
 
 
 def _marked_items(lines: list[str]) -> list[str]:

@@ -318,11 +318,25 @@ def test_other_languages(language, source, preamble, rewrite):
         "## Sea\n1. **Tides:** Tides turn twice a day.\n\n2. **Salt** - 3.5% of seawater is salt.",
         "**1. Tides**\nTides turn twice a day.\n\n**2. Salt**\n3.5% of seawater is salt.",
         "1. **Tides**\n   - Tides turn twice a day.\n2. **Salt:**\n   - **3.5% of seawater is salt.**",
+        *(
+            f"Glad to.\n\n{mark.format(1)} Tides turn twice a day.\n{mark.format(2)} 3.5% of seawater is salt."
+            for mark in ("[{}]", "#{}", "{} -", "Statement {}:", "**Claim {}:**", "**Fact {}**:")
+        ),
+        '```json\n[\n "Tides turn twice a day.",\n "3.5\\u0025 of seawater is salt."\n]\n```',
         "<think>1. Plan.</think>Here is the list:\nTides turn twice a day.\n3.5% of seawater is salt.",
     ],
 )
 def test_list_items(response):
     assert list_items(response) == ["Tides turn twice a day.", "3.5% of seawater is salt."]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["Here you go: 1. {} 2. {} 3. {}", "All can be checked.\n\n{}\n{}\n{}\n\nSources agree on these."],
+)
+def test_lists_without_a_number_on_each_line(layout):
+    items = ["Tides turn twice a day.", "5 - 10 ships sank in 1912.", "The strait is 2 miles wide."]
+    assert list_items(layout.format(*items)) == items
 
 
 def test_a_refusal_has_no_items_even_if_it_lists_what_it_could_do():
