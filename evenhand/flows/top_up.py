@@ -43,7 +43,9 @@ def _waiting(subset: Subset, choice: Choice) -> Indices:
     pool = subset.passages.pool
     free = on_offer(subset.run.recipe, pool, subset.generator.name)
     free[choice.partner[choice.delivered]] = False
-    return np.flatnonzero(free)[np.lexsort((pool["rank"][free], subset.tries[free]))]
+    # Attribution needs passages that every generator has done, so there each has all its tries in its turn.
+    tried = subset.tries[free] * (not subset.run.recipe.attribution)
+    return np.flatnonzero(free)[np.lexsort((pool["rank"][free], tried))]
 
 
 def _is_hopeless(subset: Subset, choice: Choice) -> bool:

@@ -1,3 +1,4 @@
+import random
 from collections import defaultdict
 
 import pytest
@@ -109,3 +110,16 @@ def test_it_says_why_it_has_fewer_pairs_than_were_asked_for(tmp_path):
     rows = [row | {"short": ""} for row in rows[:5]] + rows[5:]
     built = attribute(tmp_path, rows, pairs=18)
     assert built.shortfalls["attribution"].startswith(f"{len(sets_of(built))} of 18 pairs: it takes only")
+
+
+def test_unreliable_generators_are_kept_on_the_same_passages(tmp_path):
+    def reply(call):
+        draw = random.Random(f"{call.model} {call.seed} {call.passage}")
+        return rewrite(call.passage, len(call.model)) if draw.random() < 0.4 else call.passage
+
+    with standin(reply) as server:
+        generators = [server.generator("openai", name=name, model=name) for name in ("a", "bb")]
+        rows = [{"text": text} for text in made_up_passages(200)]
+        built = build(tmp_path, rows, generators=generators, attribution=True, pairs=40)
+    assert len(sets_of(built)) >= 22  # new passages before second tries would give about 16
+    assert evenhand.verify(built, rebuild=True).problems == []
