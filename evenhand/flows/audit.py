@@ -23,6 +23,7 @@ from evenhand.audit.telltales import check_telltales, excerpt, measure_edges
 from evenhand.flows.gate import release_shards
 from evenhand.flows.report import release_page, report_writer, table_page
 from evenhand.flows.workers import local_workers
+from evenhand.release.integrity import file_problems
 from evenhand.release.read import PASSAGES_FILE, Release, open_release
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.findings import Finding
@@ -91,13 +92,16 @@ def _audit_release(release: Release) -> Inspection:
         raise InputError(f"{release.location}: has no rows to audit")
     measures = pa.concat_tables(shards)
     gate = judge(measures, release.manifest.balance)
-    findings = list(gate.findings)
+    changed = [
+        Finding(check="hashes", subset="", message=problem, blocks=True) for problem in file_problems(release)
+    ]
+    findings = [*changed, *gate.findings]
     for name, subset in gate.subsets.items():
         if subset.length and len(subset.rows) == 2:
             classes, _ = split_classes(name, measures.filter(pc.equal(measures["subset"], name)))
             findings += check_telltales(classes, RELEASE_LIMITS.alpha / len(gate.subsets), enforced=False)
     return Inspection(
-        verdict=gate.verdict,
+        verdict="failed" if changed else gate.verdict,
         findings=findings,
         subsets=gate.subsets,
         layout="release",

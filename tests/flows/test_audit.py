@@ -3,6 +3,7 @@ import json
 import random
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
 import evenhand
@@ -220,3 +221,9 @@ def test_the_repair_recipe_builds_a_release_that_passes(tmp_path, layout):
     assert (repaired.layout, repaired.verdict) == ("release", "passed")
     assert repaired.subsets == open_release(dataset).record.audit.subsets
     assert list(repaired.linguistics.classes) == ["org-luna-2", "sol"]
+
+    file = dataset / "v1/data/sol/test.parquet"
+    pq.write_table(pq.read_table(file).slice(2), file)
+    changed = evenhand.audit(dataset, report=tmp_path / "changed.html")
+    assert (changed.verdict, [each.check for each in changed.blocking]) == ("failed", ["hashes"])
+    assert "data/sol/test.parquet has changed" in (tmp_path / "changed.html").read_text()
