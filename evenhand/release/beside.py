@@ -9,7 +9,7 @@ from typing import NamedTuple, TextIO
 
 import fsspec
 
-from evenhand.release.read import RESPONSES_FILE, Release
+from evenhand.release.read import RESPONSES_FILE, Release, latest_release
 from evenhand.release.storage import resolve
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.recipe import RECIPE_FILE
@@ -73,8 +73,10 @@ def folder_at(place: str, option: str = "--out") -> Folder:
     with _writing(place, option):
         files, root = resolve(place)
         for folder in (root, *map(str, PurePosixPath(root).parents)):
-            if folder != "." and all(
-                files.exists(f"{folder}/{each}") for each in (RESPONSES_FILE, RECIPE_FILE)
+            dataset, _, name = folder.rpartition("/")
+            if (name == "latest" and latest_release(Release(files, dataset).location)) or (
+                folder != "."
+                and all(files.exists(f"{folder}/{each}") for each in (RESPONSES_FILE, RECIPE_FILE))
             ):
                 raise InputError(
                     f"{place} is inside a release, which never changes: give another with {option}"

@@ -65,8 +65,9 @@ def test_results_go_beside_the_release(release, result):
     saved = json.loads(Path(result.path, "evaluation.json").read_text())
     assert saved == result.model_dump(mode="json", exclude={"path"})
     assert evenhand.verify(release).ok
-    with pytest.raises(InputError, match="is inside a release"):
-        evenhand.evaluate(release, out=f"{release}/data/results")
+    for inside in (f"{release}/data/results", Path(release).parent / "latest/results"):
+        with pytest.raises(InputError, match="is inside a release"):
+            evenhand.evaluate(release, out=inside)
 
     again = evenhand.evaluate(release, f"{result.path}/scores.parquet", score_column="svm", threshold=0)
     for subset in ("plain", "sly"):

@@ -95,6 +95,15 @@ def _unmapped(cells: Sequence[str], ids: Sequence[str], name: str) -> list[float
     return [values[0] for values in numbers]
 
 
+def _entries(path: Path, known: Collection[str], column: str | None) -> Iterable[tuple[object, object]]:
+    """A JSON object from ids to scores reads as one row, whose columns are the ids."""
+    columns = table_columns(path, expected=["id"])
+    if path.suffix.lower() == ".json" and any(each in known for each in columns):
+        return (entry for row in read_table(path, columns) for entry in row.items())
+    column = column or _score_column(path)
+    return ((row["id"], row[column]) for row in read_table(path, ["id", column]))
+
+
 def read_scores(
     path: Path,
     known: Collection[str],
@@ -103,10 +112,10 @@ def read_scores(
     mapping: Mapping[str, object] | None = None,
 ) -> dict[str, float]:
     """Scores by id. `tests` has each subset's test ids: the file must have all of them or none."""
-    column, name = column or _score_column(path), path.name
+    name = path.name
     rows = [
-        (cell_text(row["id"]).strip().lstrip("'").lower(), cell_text(row[column]).strip())
-        for row in read_table(path, ["id", column])
+        (cell_text(key).strip().lstrip("'").lower(), cell_text(cell).strip())
+        for key, cell in _entries(path, known, column)
     ]
     rows = [row for row in rows if any(row)]
     if nameless := [cell for key, cell in rows if not key]:

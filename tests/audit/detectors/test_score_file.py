@@ -74,3 +74,9 @@ def test_labels(tmp_path):
 def test_faults_are_named(tmp_path, content, reason):
     with pytest.raises(InputError, match=f"^mine.csv: .*{reason}"):
         read(tmp_path, content)
+
+
+def test_a_json_object_from_ids_to_scores(tmp_path):
+    path = tmp_path / "mine.json"
+    path.write_text('{"a": 0.25, "b": 1}')
+    assert read_scores(path, set("ab"), {"luna": ["a", "b"]}) == {"a": 0.25, "b": 1}
