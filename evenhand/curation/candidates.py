@@ -76,6 +76,7 @@ CANDIDATE_INDEX = np.dtype(
         ("language_is_sure", "?"),
         ("edge", "u1"),
         ("whole_length", "i4"),
+        ("whole_hash", "u8"),
         *[(f"{side}_{name}", *kind) for side in ("human", "ai") for name, kind in
           (("length", ("i4",)), ("hash", ("u8",)), ("signature", SIGNATURE))],
     ]
@@ -252,6 +253,7 @@ def _summarise(batch: Batch, kept: Sequence[tuple[Candidate, Exchange]]) -> Inde
         index["language_is_sure"] = [confidence >= SURE for _, confidence in detected]
     index["edge"] = [edge_kind(each.ai_text) for each in candidates]
     index["whole_length"] = [length(each.whole, unit) for each in candidates]
+    index["whole_hash"] = [number(each.whole) for each in candidates]
     for side in ("human", "ai"):
         texts = [getattr(each, f"{side}_text") for each in candidates]
         index[f"{side}_length"] = [length(text, unit) for text in texts]

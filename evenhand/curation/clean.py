@@ -125,10 +125,8 @@ def list_items(response: str) -> list[str]:
         for line in lines
         for part in (_RUN_IN_GAP.split(line) if _RUN_IN.search(line[:1000]) else [line])
     ]
-    if any(map(_ITEM.match, lines)):
-        items = _marked_items(lines)
-    else:
-        items = _json_items(lines) or _unmarked_items(answer)
+    is_marked = any(map(_ITEM.match, lines))
+    items = _marked_items(lines) if is_marked else _json_items(lines) or _unmarked_items(answer)
     statements = (_statement(item) for item in items)
     return [item for item in statements if _LETTER.search(item) and not item.endswith((":", "："))]
 

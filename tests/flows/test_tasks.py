@@ -231,3 +231,12 @@ def test_chinese_is_joined_without_spaces(tmp_path):
         text, (start, end) = ai["text"], ai["spans"][0]
         assert " " not in text and text[:start] in passages[ai["passage_id"]]
         assert text[end - 1] == "。" and text[start - 1 : start] in ("", "。")
+
+
+def test_another_documents_text_is_not_taken_for_ai_however_it_is_cut(tmp_path):
+    short, long = made_up_passages(6, 1, 6), made_up_passages(6, 2, 9)
+    rows = [{"text": text, "ai": other} for text, other in zip(short, long, strict=True)]
+    rows += [{"text": text, "ai": rewrite(text)} for text in long]
+    built = build(tmp_path, rows, split={"train": 1})
+    assert [row["reason"] for row in table_of(built, "rejected")].count("duplicate") == 6
+    assert not any(row["text"] in " ".join(long) for row in rows_of(built) if row["label"])
