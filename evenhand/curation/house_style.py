@@ -12,10 +12,11 @@ _LABELS = (
     r"|afirmaci[oó]n|afirma[cç][aã]o|alega[cç][aã]o|affirmation|behauptung|klaim|iddia|दावा|الادعاء"
 )
 _LEAD = regex.compile(
-    r"(?:Says|SAYS|says|Said(?! \p{Lu}\w+(?:,| (?:is|was|has|had|said)\b))"
+    r"(?:Says\.?|SAYS|says|Say(?! (?i:no|yes|hello|goodbye|it|what|this to)\b)"
+    r"|Said(?! \p{Lu}\w+(?:,| (?:is|was|has|had|said)\b))"
     r"|Claimed|Claims(?= (?:that |he |she |\p{Lu}\p{Ll})))(?: that)?[:,]? +"
     rf"|(?i:{_LABELS})(?: ?:| -|—) *"
-    r"|Says(?=\p{Lu}|\")|\.\.\. ?"
+    r"|Says(?=[\p{Lu}\d(\"])|\.\.\. ?"
 )
 _LOWER_START = regex.compile(r"^([(\[¿¡]?)(\p{Ll})(?!\p{Lu})")
 _QUOTED_END = regex.compile(r'"[.!?。]{0,3}$')

@@ -17,6 +17,8 @@ def neutral(text, language="en"):
         "The mayor sold the bridge",
         "Says the mayor sold the bridge.",
         "Says that the mayor sold the bridge",
+        "Say the mayor sold the bridge.",
+        "Says. The mayor sold the bridge.",
         "SaysThe mayor sold the bridge.",
         "Claimed the mayor sold the bridge.",
         "The claim: The mayor sold the bridge",
@@ -36,6 +38,7 @@ def test_every_house_style_gives_one_text(written):
     "text",
     [
         "Claims for flood damage doubled.",
+        "Say no to the bridge.",
         "Said Omar was never the mayor.",
         'The "new" bridge is older than the town.',
         "Did the mayor sell the bridge?",
