@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from evenhand.curation.chunk import chunk_document
-from evenhand.curation.deduplicate import deduplicate
+from evenhand.curation.deduplicate import Sieve, deduplicate
 from evenhand.curation.editions import other_editions, sketch
 from evenhand.curation.language import document_language
 from evenhand.curation.pool import POOL, Index, find, index_passages
@@ -175,7 +175,23 @@ def read_passages(run: Run, files: SourceFiles) -> tuple[Passages, Spool]:
                 for row, each in dropped
             ]
         )
-    return offer(run, spool, index[sieve.kept]), recorded
+    return offer(run, spool, index[sieve.kept]), _beside_originals(run, recorded, index, sieve)
+
+
+def _beside_originals(run: Run, recorded: Spool, index: Index, sieve: Sieve) -> Spool:
+    """Text that was recorded beside a near-duplicate goes to the passage that was kept in its place."""
+    originals = index["id"][sieve.original]
+    moved = sieve.kept[sieve.original] & (originals != index["id"])
+    if not (len(recorded) and moved.any()):
+        return recorded
+    dropped, firsts = np.unique(index["id"][moved], return_index=True)
+    originals, result = originals[moved][firsts], run.spool(RESPONSES)
+    for shard in recorded:
+        ids = np.array(shard["passage_id"].to_pylist(), dropped.dtype)
+        places = find(dropped, ids)
+        column = pa.array(np.where(places >= 0, originals[places], ids), pa.string())
+        result.append(shard.set_column(RESPONSES.get_field_index("passage_id"), "passage_id", column))
+    return result
 
 
 def dropped_passage(passage: Passage, withdrawn: bool, original: bytes) -> Rejection:

@@ -224,3 +224,15 @@ def test_a_search_for_relatives_that_is_not_exhaustive_still_satisfies_the_gate(
     built = build(tmp_path, [{"text": text, "ai": rewrite(text)} for text in texts], pairs=300)
     assert built.counts.subsets["mine"].pairs == 300
     assert evenhand.verify(built).problems == []
+
+
+def test_text_recorded_beside_a_near_duplicate_pairs_with_the_passage_that_was_kept(tmp_path):
+    rows = [
+        {"text": text + ending, "ai": rewrite(text, model), "by": model}
+        for text in made_up_passages(20)
+        for model, ending in (("x", ""), ("y", " So it went."))
+    ]
+    built = build(tmp_path, rows, generators=[RECORDED | {"name": by, "where": {"by": by}} for by in "xy"])
+    assert built.counts.passages == 20
+    assert [subset.pairs for subset in built.counts.subsets.values()] == [20, 20]
+    assert evenhand.verify(built, rebuild=True).problems == []
