@@ -15,6 +15,10 @@ def _describe(done: "Exported") -> None:
         say(
             f"Pooled {', '.join(done.subsets)}, with one pair per passage. To compare them, export each by --subset."
         )
+    if done.thinned:
+        say(
+            f"{done.thinned:,} passages are left out, so that every generator has the lengths of the human rows."
+        )
     if done.left_out:
         named, more = ", ".join(done.left_out[:5]), len(done.left_out) - 5
         say(f"Not in these files: {named}{f' and {more} more' * (more > 0)}. --subset exports one of them.")

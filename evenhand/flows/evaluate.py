@@ -22,8 +22,8 @@ from evenhand.audit.subsets import read_subsets
 from evenhand.flows.report import release_page, report_writer
 from evenhand.flows.trials import Bench, Scorer, fixed_trials, scorer, trained_trials
 from evenhand.release.beside import Folder, folder_beside
+from evenhand.release.integrity import data_changes
 from evenhand.release.read import open_release
-from evenhand.release.write import file_entry
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.evaluation import Attribution, Evaluation, Location
 
@@ -143,10 +143,8 @@ def _tables(bench: Bench, trials: Sequence[Trial]) -> dict[str, Any]:
 
 
 def _notes(bench: Bench, result: Evaluation, names: Sequence[str]) -> Iterator[str]:
-    release = bench.release
-    for name in release.data_files():
-        if (entry := release.record.files.get(name)) and entry.sha256 != file_entry(release, name).sha256:
-            yield f"{name} was changed after publishing, so these are not that release's figures."
+    for change in data_changes(bench.release):
+        yield f"{change}, so these are not that release's figures."
     judged = [*result.detection, *result.attribution]
     for subset in bench.chosen:
         done = {each.detector for each in judged if each.subset == subset.name}

@@ -12,7 +12,8 @@ from evenhand.audit.readers import choose_texts, deal, judge_votes
 from evenhand.audit.sheets import LONGEST_TEXT, SHEETS, read_answers, sheet_files
 from evenhand.audit.subsets import Row, has_both_classes, kind_of, read_rows
 from evenhand.release.beside import Folder, folder_beside
-from evenhand.release.read import Release, open_release
+from evenhand.release.integrity import open_intact
+from evenhand.release.read import Release
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.study import Key, Study
 from evenhand.schemas.tables import AI, SPLITS
@@ -144,7 +145,7 @@ def readers(
     out: Place | None = None,
 ) -> Study:
     """Write a study's sheets, with `texts` per set. Given `filled` sheets or their folder, score them."""
-    opened = open_release(release)
+    opened = open_intact(release)
     if filled:
         return _score(
             opened, list(map(Path, [filled] if isinstance(filled, str | os.PathLike) else filled)), out

@@ -11,10 +11,11 @@ from pydantic import BaseModel
 
 from evenhand.release.beside import folder_beside
 from evenhand.release.cells import disarmed, safe_cell
+from evenhand.release.integrity import open_intact
 from evenhand.release.layouts import LAYOUTS
 from evenhand.release.layouts.layout import Layout, Row
-from evenhand.release.pooling import poolable, pooled, with_attacks
-from evenhand.release.read import Release, open_release
+from evenhand.release.pooling import choose_pairs, poolable, pooled, with_attacks
+from evenhand.release.read import Release
 from evenhand.schemas.errors import InputError
 from evenhand.schemas.tables import SPLITS
 
@@ -26,6 +27,7 @@ class Exported(BaseModel):
     format: str
     subsets: list[str]
     left_out: list[str]  # of a pool: the subsets whose labels mean something else
+    thinned: int  # passages left out of a pool, so that its generators have the same lengths
     files: dict[str, int | None]  # with their rows
     restricted: bool  # it holds the texts of a restricted release
 
@@ -68,12 +70,13 @@ def export(
     subset: str | None = None,
 ) -> Exported:
     """Write a file per split: of one subset, or else of all generators pooled, with each human passage once."""
-    opened, format = open_release(release), format.lower()
+    opened, format = open_intact(release), format.lower()
     if format != STATS and format not in LAYOUTS:
         raise InputError(f'there is no format "{format}"; choose from {", ".join([*LAYOUTS, STATS])}')
     opened.data_files(subset)
     folder = folder_beside(opened, "exports", "-".join(filter(None, [format, subset])), out)
     files: dict[str, int | None] = {}
+    chosen, thinned = None, 0
     if format == STATS:
         folder.write({"stats.json": _figures(opened)})
         files["stats.json"], subsets, included = None, opened.subsets, set(opened.subsets)
@@ -81,9 +84,16 @@ def export(
         layout, asked = LAYOUTS[format], [subset] if subset else poolable(opened)
         parts = with_attacks(opened, asked) if layout.attacks else {name: [] for name in asked}
         subsets, included = list(parts), set(chain(parts, *parts.values()))
+        if len(parts) > 1:
+            chosen, thinned = choose_pairs(opened, subsets, level=not layout.partners)
+            if thinned > 9 * len(chosen):
+                raise InputError(
+                    f"{', '.join(subsets)} have few lengths in common, which would give each away in one {format} "
+                    "file; export each with --subset"
+                )
         convert = layout.converter(opened)
         for split in SPLITS:
-            shards = pooled(opened, parts, split)
+            shards = pooled(opened, parts, split, chosen)
             rows = filter(None, (convert(row) for shard in shards for row in shard.to_pylist()))
             name = f"{split}.{layout.suffix}"
             if first := next(rows, None):
@@ -96,6 +106,7 @@ def export(
         format=format,
         subsets=subsets,
         left_out=[] if subset else [name for name in opened.subsets if name not in included],
+        thinned=thinned,
         files=files,
         restricted=opened.manifest.restricted and format != STATS,
     )

@@ -1,15 +1,24 @@
 """Whether a release's files are the ones that its manifest describes, and account for every input."""
 
+import os
 import re
+from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.release.counts import count
-from evenhand.release.read import PASSAGES_FILE, REJECTED_FILE, RESPONSES_FILE, Release, data_file
+from evenhand.release.read import (
+    PASSAGES_FILE,
+    REJECTED_FILE,
+    RESPONSES_FILE,
+    Release,
+    data_file,
+    open_release,
+)
 from evenhand.release.storage import NoAccess
 from evenhand.release.write import describe_file, file_entry, listing, sealed
-from evenhand.schemas.errors import InputError
+from evenhand.schemas.errors import CheckFailed, InputError
 from evenhand.schemas.recipe import RECIPE_FILE
 from evenhand.schemas.tables import SPLITS
 
@@ -19,26 +28,43 @@ _LITTER = re.compile(
 )
 
 
-def file_problems(release: Release) -> list[str]:
-    """A changed byte, or a missing or extra file. Nothing is parsed but the manifest."""
-    listed, present = release.record.files, set(listing(release))
-    extra = (name for name in sorted(present - listed.keys()) if not _LITTER.fullmatch(name))
-    problems = [f"{name} is not in the manifest" for name in extra]
-    for name, entry in listed.items():
+def _changes(release: Release, names: Iterable[str], present: set[str]) -> Iterator[str]:
+    """To these files of the manifest's, and to the manifest itself."""
+    for name in names:
         try:
             found = file_entry(release, name) if name in present else None
         except NoAccess:
             raise
         except InputError:
-            problems.append(f"{name} is a link, not a file")
+            yield f"{name} is a link, not a file"
             continue
+        entry = release.record.files[name]
         if not found:
-            problems.append(f"{name} is missing")
+            yield f"{name} is missing"
         elif (found.sha256, found.bytes) != (entry.sha256, entry.bytes):
-            problems.append(f"{name} has changed: its SHA-256 is not the manifest's")
+            yield f"{name} has changed: its SHA-256 is not the manifest's"
     if sealed(release.manifest_bytes.rpartition(b"checksum: ")[0]) != release.manifest_bytes:
-        problems.append(f"{RECIPE_FILE} has changed: its checksum does not fit")
-    return problems
+        yield f"{RECIPE_FILE} has changed: its checksum does not fit"
+
+
+def file_problems(release: Release) -> list[str]:
+    """A changed byte, or a missing or extra file. Nothing is parsed but the manifest."""
+    listed, present = release.record.files, set(listing(release))
+    extra = (name for name in sorted(present - listed.keys()) if not _LITTER.fullmatch(name))
+    return [*(f"{name} is not in the manifest" for name in extra), *_changes(release, listed, present)]
+
+
+def data_changes(release: Release) -> Iterator[str]:
+    data = [name for name in release.record.files if name.startswith("data/")]
+    return _changes(release, data, set(listing(release)))
+
+
+def open_intact(path: str | os.PathLike[str]) -> Release:
+    """For handing rows on as the release's, in a form that nobody can check against its hashes."""
+    release = open_release(path)
+    if change := next(data_changes(release), None):
+        raise CheckFailed(f"{release.location}: {change}; get a fresh copy of the release")
+    return release
 
 
 def differences(recorded: object, found: object, place: str) -> list[str]:

@@ -8,7 +8,7 @@ class EvenhandError(Exception):
 
 
 class CheckFailed(EvenhandError):
-    """An audit blocked a release."""
+    """An audit blocked a release, or a release is not what its manifest says."""
 
     status = 1
 

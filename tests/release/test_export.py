@@ -1,8 +1,10 @@
 import csv
 import json
+import shutil
 from collections import Counter
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import evenhand
@@ -151,11 +153,45 @@ def test_an_export_never_goes_into_the_release(release):
     assert evenhand.verify(release)
 
 
+def test_rows_that_were_changed_are_not_handed_on(release, tmp_path):
+    copy = shutil.copytree(release, tmp_path / "set" / "v1")
+    path = copy / "data" / "gpt" / "test.parquet"
+    pq.write_table(pq.read_table(path).slice(2), path)
+    for hand_on in (lambda: evenhand.export(copy, "mage"), lambda: evenhand.readers(copy, texts=2)):
+        with pytest.raises(evenhand.CheckFailed, match=r"gpt/test\.parquet has changed"):
+            hand_on()
+    assert [each.name for each in copy.parent.iterdir()] == ["v1"]
+
+
+def with_a_brief_writer(folder, count, sentences):
+    rows = [
+        row
+        | {"short": ". ".join(row["ai"].split(". ")[: sentences[place % len(sentences)]]).rstrip(".") + "."}
+        for place, row in enumerate(made_up_pairs(count))
+    ]
+    return build(
+        folder, rows, generators=[RECORDED, {"name": "brief", "provider": "recorded", "column": "short"}]
+    )
+
+
 def test_a_raid_pool_of_short_and_long_writers_passes_the_audit_by_its_sources(tmp_path):
-    rows = [row | {"short": ". ".join(row["ai"].split(". ")[:4]) + "."} for row in made_up_pairs(300)]
-    generators = [RECORDED, {"name": "brief", "provider": "recorded", "column": "short"}]
-    evenhand.export(build(tmp_path, rows, generators=generators), "raid", tmp_path / "raid")
+    assert evenhand.export(with_a_brief_writer(tmp_path, 300, [4]), "raid", tmp_path / "raid").thinned == 0
     found = evenhand.audit(tmp_path / "raid")
     assert [finding.message for finding in found.blocking if finding.check == "length"] == []
     means = [subset.length.means for subset in found.subsets.values()]
     assert max(means)[0] > 1.5 * min(means)[0]
+
+
+def test_a_pool_that_names_no_partners_gives_its_generators_the_same_lengths(tmp_path):
+    built = with_a_brief_writer(tmp_path, 700, [4, 99])
+    whole = sum(evenhand.export(built, "jsonl").files.values())
+    for layout in ("semeval", "mage"):
+        done = evenhand.export(built, layout)
+        assert 0 < 2 * done.thinned == whole - sum(done.files.values())
+        subsets = evenhand.audit(done.path).subsets.values()
+        assert [each.pairs >= 100 and abs(each.length.auc - 0.5) < 0.03 for each in subsets] == [True, True]
+
+
+def test_generators_with_no_lengths_in_common_are_not_pooled_without_partners(tmp_path):
+    with pytest.raises(evenhand.InputError, match="few lengths in common"):
+        evenhand.export(with_a_brief_writer(tmp_path, 400, [2]), "semeval")

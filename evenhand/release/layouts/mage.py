@@ -9,4 +9,4 @@ def _convert(row: Row) -> Row:
     return {"text": row["text"], "label": int(row["label"] == HUMAN), "src": f"{row['domain']}_{author}"}
 
 
-MAGE = Layout("csv", lambda _: _convert)
+MAGE = Layout("csv", lambda _: _convert, partners=False)

@@ -27,4 +27,4 @@ def _converter(release: Release) -> Callable[[Row], Row | None]:
     return convert
 
 
-SEMEVAL = Layout("jsonl", _converter)
+SEMEVAL = Layout("jsonl", _converter, partners=False)
