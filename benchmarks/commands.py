@@ -1,6 +1,6 @@
 """Every command's time and peak memory, from the command line and from Python.
 
-    python -m benchmarks.commands [DATA] [--only commands|shapes|extremes|models]
+    python -m benchmarks.commands [DATA] [--only commands|shapes|extremes|models|serving]
 
 DATA holds the books that benchmarks/inputs.py names. Without it the English inputs come from State of the Union
 addresses, and the German and Chinese ones are left out. Each figure is one run of a new process, imports included.
@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import pyarrow.parquet as pq
 
 import evenhand
-from benchmarks.inputs import EXTREMES, KINDS, write_extreme, write_pairs, write_recipe
+from benchmarks.inputs import EXTREMES, KINDS, book_sentences, write_extreme, write_pairs, write_recipe
 from benchmarks.timing import EVENHAND, timed
 
 SIZES = (200, 3_000, 30_000)
@@ -38,6 +38,7 @@ COMMANDS = [
     ("trace", f"trace {SET} ROW", f"trace('{SET}', 'ROW')"),
     ("export", f"export {SET} --format raid", f"export('{SET}', 'raid')"),
 ]
+SIZELESS = [("--help, import", "--help", "__version__"), ("init", "init new.yaml", "init('new.yaml')")]
 Row = list[str]
 
 
@@ -67,8 +68,8 @@ def commands(data: Path | None, work: Path) -> Iterator[Row]:
     yield ["Command", *(f"{size:,} pairs, {way}" for size in SIZES for way in ("shell", "Python"))]
     for size in SIZES:
         write_pairs(data, work / str(size), "ordinary", size)
-    yield ["--help, import", *both("--help", "__version__", work / str(SIZES[0]))]
-    yield ["init", *both("init new.yaml", "init('new.yaml')", work / str(SIZES[0]))]
+    for name, arguments, call in SIZELESS:
+        yield [name, *both(arguments, call, work / str(SIZES[0])), *[""] * 2 * (len(SIZES) - 1)]
     ids = {}
     for name, arguments, call in COMMANDS:
         row = [name]
@@ -112,9 +113,23 @@ def models(data: Path | None, work: Path) -> Iterator[Row]:
         write_recipe(folder, "pairs.jsonl", kind="claims", generators=[])
         yield [f"topics, {size:,} claims", *both("topics", "topics()", folder)]
     yield ["demo", *both("demo", "demo()", folder)]
+    task, persona = "Write a passage of a novel.", "a novelist"
+    for words in (40, 400):
+        text = " ".join(" ".join(book_sentences(data, "ordinary")).split()[:words])
+        arguments = shlex.join(["bayes", text, "--task", task, "--persona", persona])
+        yield [f"bayes, {words} words", *both(arguments, f"bayes({text!r}, {task!r}, {persona!r})", folder)]
 
 
-PARTS = {"commands": commands, "shapes": shapes, "extremes": extremes, "models": models}
+def serving(data: Path | None, work: Path) -> Iterator[Row]:
+    """From the start of its own Prefect server, through one build, to the server's end."""
+    yield ["serve --runs 1", "Shell", "Python"]
+    for size in SIZES:
+        write_pairs(data, folder := work / str(size), "ordinary", size)
+        write_recipe(folder, "pairs.jsonl", schedule="* * * * * *")
+        yield [f"{size:,} pairs", *both("serve --runs 1", "serve(runs=1)", folder)]
+
+
+PARTS = {"commands": commands, "shapes": shapes, "extremes": extremes, "models": models, "serving": serving}
 
 
 def main() -> None:
