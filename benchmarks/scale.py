@@ -11,11 +11,13 @@ from benchmarks.timing import timed
 SCRIPT = """
 import time, evenhand
 marks = []
-built = evenhand.build(on_stage=lambda name: marks.append((name, time.perf_counter())))
-marks.append(("", time.perf_counter()))
+def mark(name):
+    marks.append((name, time.perf_counter(), time.process_time()))
+built = evenhand.build(on_stage=mark)
+mark("")
 print(f"{built.counts.subsets['recorded'].pairs:,} pairs, audit {built.verdict}")
-for (name, start), (_, end) in zip(marks, marks[1:]):
-    print(f"  {name}: {end - start:.1f} s")
+for (name, start, used), (_, end, spent) in zip(marks, marks[1:]):
+    print(f"  {name}: {end - start:.1f} s, with {spent - used:.1f} s of the driver's CPU")
 """
 
 

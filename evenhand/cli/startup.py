@@ -1,5 +1,7 @@
 """Savings at start-up that are safe only in a process of our own."""
 
+import atexit
+import gc
 import sys
 
 # The commands that never hand pandas objects to Arrow, and run no code of the user's that might.
@@ -13,7 +15,10 @@ class _NoPandas:
 
 
 def prepare(command: str | None) -> None:
-    """Arrow imports pandas to look at its first list, which takes a third of a second, unless it cannot."""
+    # Imports make many objects and no garbage, and nothing needs collecting as the process ends.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Arrow imports pandas to look at its first list, which takes a third of a second, unless it cannot.
     if command in _WITHOUT_PANDAS and "--help" not in sys.argv:
         import pyarrow as pa
 

@@ -78,7 +78,9 @@ def _is_talk(remark: str, source: str | None) -> bool:
     """Whether a remark in no known wording is about the task, and has no counterpart in the source."""
     if not source or len(remark) > _REMARK or _SPOKEN_OR_WRAPPED.search(remark):
         return False
-    remark, known = fold(remark), fold(source[: 8 * _EDGE])
+    if not phrases.STRONG_SIGNS.search(remark := fold(remark)):
+        return False
+    known = fold(source[: 8 * _EDGE])
     strong, weak = (
         len({sign for sign in signs.findall(remark) if sign == ":" or sign not in known})
         for signs in (phrases.STRONG_SIGNS, phrases.WEAK_SIGNS)

@@ -34,6 +34,7 @@ _DECISIVE_WORDS = """
     不 没 沒 未 无 無 非 二 三 四 五 六 七 八 九 十 百 千 万 亿
 """
 _DECISIVE = np.sort(hash_words([fold(_DECISIVE_WORDS)]).hashes)
+_MAY_DECIDE = np.isin(np.arange(2**16), _DECISIVE.astype(np.uint16))  # by a hash's low bits
 
 
 def similarity(source: str, text: str) -> float:
@@ -107,7 +108,9 @@ def _sign(texts: Sequence[str]) -> NDArray[np.uint8]:
     minima = RMinHash.digest_matrix_from_flat_token_hashes(pairs, offsets, _HASHES, 0).to_rows()
     wide = np.fromiter(chain.from_iterable(minima), np.uint64, len(texts) * _HASHES)
     values = scramble(wide).astype(np.uint8).reshape(-1, _HASHES)
-    facts = np.add.reduceat(hashes * (numeric | among(_DECISIVE, hashes)), starts[:-1]).astype("<u4")
+    decisive = _MAY_DECIDE[hashes.astype(np.uint16)]
+    decisive[decisive] = among(_DECISIVE, hashes[decisive])
+    facts = np.add.reduceat(hashes * (numeric | decisive), starts[:-1]).astype("<u4")
     return np.hstack([values, facts.view(np.uint8).reshape(-1, 4)])
 
 

@@ -13,6 +13,8 @@ Hashes = NDArray[np.uint64]
 
 _ASCII = bytes(c if c > 127 else ord(chr(c).lower()) if chr(c).isalnum() else 32 for c in range(256))
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+# These would send nearly every Chinese text the slow way through NFKC. A full stop parts words just as well.
+_WIDE_MARK = re.compile("[，：；！？（）…]")
 _UNSPACED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -50,7 +52,8 @@ class HashedWords(NamedTuple):
 def fold(text: str) -> bytes:
     """Lower-case words in UTF-8, with spaces between. In scripts without spaces, each character is a word."""
     if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDING), unicodedata.normalize("NFKC", text))
+        text = unicodedata.normalize("NFKC", _WIDE_MARK.sub("。", text))
+        text = _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDING), text)
     return text.encode().translate(_ASCII, b"'")
 
 

@@ -1,5 +1,6 @@
 """Running a stage function over shards, on this machine's cores."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -51,5 +52,6 @@ def _serve_parent(parent: int) -> None:
             time.sleep(1)
         os._exit(1)
 
+    gc.set_threshold(100_000)  # a shard's records all live until it ends, so looking sooner finds nothing
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
