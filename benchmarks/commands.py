@@ -114,8 +114,9 @@ def models(data: Path | None, work: Path) -> Iterator[Row]:
         yield [f"topics, {size:,} claims", *both("topics", "topics()", folder)]
     yield ["demo", *both("demo", "demo()", folder)]
     task, persona = "Write a passage of a novel.", "a novelist"
+    book = " ".join(book_sentences(data, "ordinary")).split()
     for words in (40, 400):
-        text = " ".join(" ".join(book_sentences(data, "ordinary")).split()[:words])
+        text = " ".join(book[:words])
         arguments = shlex.join(["bayes", text, "--task", task, "--persona", persona])
         yield [f"bayes, {words} words", *both(arguments, f"bayes({text!r}, {task!r}, {persona!r})", folder)]
 

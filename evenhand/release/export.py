@@ -70,9 +70,10 @@ def export(
     subset: str | None = None,
 ) -> Exported:
     """Write a file per split: of one subset, or else of all generators pooled, with each human passage once."""
-    opened, format = open_intact(release), format.lower()
+    format = format.lower()
     if format != STATS and format not in LAYOUTS:
         raise InputError(f'there is no format "{format}"; choose from {", ".join([*LAYOUTS, STATS])}')
+    opened = open_intact(release)
     opened.data_files(subset)
     folder = folder_beside(opened, "exports", "-".join(filter(None, [format, subset])), out)
     files: dict[str, int | None] = {}

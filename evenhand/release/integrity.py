@@ -55,7 +55,7 @@ def file_problems(release: Release) -> list[str]:
 
 
 def data_changes(release: Release) -> Iterator[str]:
-    data = [name for name in release.record.files if name.startswith("data/")]
+    data = [name for name in release.data_files() if name in release.record.files]
     return _changes(release, data, set(listing(release)))
 
 

@@ -14,6 +14,7 @@ from evenhand.schemas.recipe import attack_subset
 from evenhand.schemas.tables import HUMAN, Indices
 
 _PARTLY_HUMAN = ("boundary", "mixed")
+_COLUMNS = ["pair_id", "passage_id", "label", "text"]
 _PAIR = np.dtype([("id", "u8"), ("passage", "u8"), ("draw", "f8"), ("subset", "i4"), ("length", "i4")])
 _LIMITS = Limits(auc=0.03, ks=0.06, alpha=0.05)  # inside those at which `audit` fails a table
 _BANDS = 10
@@ -36,7 +37,8 @@ def _pairs(release: Release, subsets: Sequence[str]) -> Pairs:
     """In a random order that depends on their ids alone."""
     parts = [np.zeros(0, _PAIR)]
     for place, subset in enumerate(subsets):
-        for shard in release.rows(subset):
+        files = release.data_files(subset)
+        for shard in (shard for name in files for shard in release.shards(name, _COLUMNS)):
             humans = shard.filter(pc.field("label") == HUMAN)
             parts.append(part := np.zeros(humans.num_rows, _PAIR))
             part["id"], part["passage"] = _keys(humans["pair_id"]), _keys(humans["passage_id"])

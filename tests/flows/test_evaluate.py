@@ -88,7 +88,7 @@ def test_no_score_depends_on_the_test_split_or_on_order(release, result, tmp_pat
         pq.read_table(f"{each.path}/scores.parquet").drop("label").to_pylist() for each in (result, changed)
     )
     assert len(after) == 40 and all(row in before for row in after)
-    assert any(note.startswith("data/plain/train.parquet has changed") for note in changed.notes)
+    assert changed.notes[0].startswith("data/plain/train.parquet has changed")
 
 
 def test_a_threshold_comes_from_validation_or_not_at_all(release, tmp_path):
