@@ -6,7 +6,7 @@ from evenhand.curation.edges import is_closed
 from evenhand.curation.sentences import to_prose
 from evenhand.schemas.records import Prose
 
-_LAYERS = 6  # as in: Claim: Says "'...'"
+_LAYERS = 24  # Claim: Says "'...'" has four. The bound keeps the time linear on any input.
 _LABELS = (
     r"(?:the |viral |false )?claims?|quote|rumou?r|fact[ -]?check|statement"
     r"|afirmaci[oó]n|afirma[cç][aã]o|alega[cç][aã]o|affirmation|behauptung|klaim|iddia|दावा|الادعاء"

@@ -18,6 +18,7 @@ def neutral(text, language="en"):
         "Says the mayor sold the bridge.",
         "Says that the mayor sold the bridge",
         "Say the mayor sold the bridge.",
+        "Fact check: Viral claim: Quote: Says \"Says that '...the mayor sold the bridge'\"",
         "Says. The mayor sold the bridge.",
         "SaysThe mayor sold the bridge.",
         "Claimed the mayor sold the bridge.",
@@ -54,7 +55,7 @@ def test_the_full_stop_suits_the_language():
     assert neutral("市长卖掉了那座桥", "zh") == "市长卖掉了那座桥。"
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(
     st.lists(st.sampled_from(["Says ", "the ", "Mayor ", '"', "“", "”", "sold", ".", "? ", ", "]), max_size=9)
 )
