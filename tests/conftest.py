@@ -1,6 +1,14 @@
 import os
 import tempfile
 
+from hypothesis import HealthCheck, settings
+
+# Property tests are seeded, and never fail because the machine is slow.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
 # The `datasets` library would otherwise report each load, even of a local folder.
 os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
 

@@ -11,7 +11,7 @@ def names(count, size=1):
     return [f"g{index // size}" for index in range(count)]
 
 
-@settings(derandomize=True, deadline=None, max_examples=30)
+@settings(max_examples=30)
 @given(st.integers(0, 10**6), st.integers(1, 300), st.sampled_from([1, 2, 5, 40, 10**6]))
 def test_figures_agree_with_scikit_learn_under_ties(seed, pairs, levels):
     ai = np.tile([False, True], pairs)

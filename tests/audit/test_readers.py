@@ -22,7 +22,7 @@ def rows(groups, generators):
     ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(st.integers(1, 40), st.integers(1, 3), st.integers(1, 20), st.integers(1, 4), st.integers(1, 30))
 def test_dealing_keeps_its_promises(groups, generators, texts, votes, cap):
     everything = rows(groups, generators)

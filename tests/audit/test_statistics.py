@@ -7,18 +7,18 @@ from scipy import stats
 from evenhand.audit.lengths import compare_lengths
 from evenhand.audit.statistics import fisher, gap_interval, holm, mcnemar, wilson
 
-seeded = settings(derandomize=True, deadline=None, max_examples=60)
+quick = settings(max_examples=60)
 counts = st.integers(0, 300)
 lengths = st.lists(st.integers(1, 40), min_size=2, max_size=60)
 
 
-@seeded
+@quick
 @given(counts, counts)
 def test_mcnemar_is_the_exact_binomial_test(a, b):
     assert mcnemar(a, b) == pytest.approx(stats.binomtest(a, a + b).pvalue if a + b else 1)
 
 
-@seeded
+@quick
 @given(counts, counts, counts, counts)
 def test_fisher_agrees_with_scipy(a, b, c, d):
     assert fisher(a, a + b, c, c + d) == pytest.approx(stats.fisher_exact([[a, b], [c, d]]).pvalue)
@@ -33,7 +33,7 @@ def test_holm_steps_down_and_never_falls():
     assert holm([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
 
 
-@seeded
+@quick
 @given(lengths, lengths)
 def test_auc_and_ks_agree_with_scipy_under_ties(human, ai):
     check = compare_lengths(human, ai)

@@ -139,7 +139,7 @@ def test_an_empty_row_is_rejected(words):
 GAPS = [" "] * 12 + [". ", "? ", ", ", "\n", ".\n\n", "\n\n", " “", ".” ", "\n\n# ", "\n- ", ":\n\n", "--"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.lists(st.lists(st.sampled_from(GAPS), max_size=120), min_size=1, max_size=3), st.integers(5, 40))
 def test_no_text_is_lost_or_reordered(sections, words):
     numbers = iter(range(1000))

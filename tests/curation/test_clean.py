@@ -143,7 +143,7 @@ def test_what_follows_the_text_is_flagged_and_stripped(sign_off):
 
 
 @given(st.sampled_from(PREAMBLES[:3]), st.sampled_from(WRAPPERS), st.sampled_from(SIGN_OFFS))
-@settings(derandomize=True, deadline=None, max_examples=400)
+@settings(max_examples=400)
 def test_layers_come_off_in_any_combination(preamble, wrapper, sign_off):
     assert cleaned(preamble + wrapper.format(BODY) + sign_off) == BODY
 
@@ -153,7 +153,7 @@ def test_layers_come_off_in_any_combination(preamble, wrapper, sign_off):
         st.sampled_from([*PREAMBLES, *SIGN_OFFS, *REFUSALS, BODY, OTHER, '"', "\n", " ", "**"]), max_size=5
     )
 )
-@settings(derandomize=True, deadline=None, max_examples=600)
+@settings(max_examples=600)
 def test_cleaned_text_trips_no_flag(parts):
     result = clean("".join(parts), None, None, "en")
     if not isinstance(result, Reason):

@@ -180,21 +180,21 @@ def check(spans, wholes, balance):
         assert span.text.strip('"') == whole.text[span.start : span.end].strip('"')
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(proses, proses, balances)
 def test_any_cut_keeps_the_rules(human, ai, balance):
     if spans := cut_pair(human, ai, balance):
         check(spans, [human, ai], balance)
 
 
-@settings(derandomize=True, deadline=None, max_examples=100)
+@settings(max_examples=100)
 @given(st.lists(proses, min_size=2, max_size=4), balances)
 def test_any_common_cut_keeps_the_rules(wholes, balance):
     if spans := cut_together(wholes, balance):
         check(spans, wholes, balance)
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(*[st.lists(st.integers(8, 150), min_size=1, max_size=10)] * 2)
 def test_a_cut_is_found_whenever_one_exists(human_sizes, ai_sizes):
     human, ai = story(human_sizes), story(ai_sizes)

@@ -50,7 +50,7 @@ def test_an_empty_side_gives_no_pairs():
 texts = st.lists(st.tuples(st.integers(0, 140), st.sampled_from([-3, 10**15])), min_size=1, max_size=40)
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(texts, texts, st.sampled_from([0.01, 0.05, 0.1, 0.3, 0.5]), st.randoms(use_true_random=False))
 def test_pairs_are_disjoint_and_within_stratum_and_tolerance(humans, ais, tolerance, random):
     own = np.array([random.randrange(-1, len(humans)) for _ in ais])
@@ -62,7 +62,7 @@ def test_pairs_are_disjoint_and_within_stratum_and_tolerance(humans, ais, tolera
         assert gap(humans[h][0], ais[a][0]) <= found.tolerance
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(texts, texts, st.sampled_from([0.01, 0.05, 0.1, 0.5]))
 def test_the_matching_is_a_largest_one_while_the_check_passes(humans, ais, tolerance):
     fits = [[h[1] == a[1] and gap(h[0], a[0]) <= tolerance for a in ais] for h in humans]

@@ -66,7 +66,7 @@ def test_a_capital_before_a_quotation_mark_is_not_mojibake():
     assert normalise("“CAFÉ” »weiß« Brontë…”") == '"CAFÉ" "weiß" Brontë..."'
 
 
-@settings(derandomize=True, deadline=None, max_examples=400)
+@settings(max_examples=400)
 @given(MESSY | st.text(st.characters(exclude_categories=())))
 def test_idempotent_and_storable(raw):
     text = normalise(raw)
@@ -80,7 +80,7 @@ GAPS = st.sampled_from(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(st.lists(st.tuples(WORDS, GAPS)))
 def test_wording_is_kept(parts):
     text = normalise("".join(word + gap for word, gap in parts))

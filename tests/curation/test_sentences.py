@@ -108,7 +108,7 @@ def test_length():
     assert length("我們明天就走。OK", "words") == 5
 
 
-@settings(derandomize=True, deadline=None, max_examples=400)
+@settings(max_examples=400)
 @given(MESSY, st.sampled_from(["en", "fr", "zh"]))
 def test_every_run_of_sentences_is_normal(raw, language):
     text, ends = to_prose(raw, language)

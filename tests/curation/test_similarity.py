@@ -27,7 +27,7 @@ PASSAGE = (
 )
 CLAIM = "The city spent more on parking than on its schools."
 CHINESE = "渡船在黎明时离开，港口很快成了我们身后的一条灰线。没有人说话。叔叔又把箱子数了一遍，然后下去睡觉。"
-quick = settings(derandomize=True, deadline=None, max_examples=60)
+quick = settings(max_examples=60)
 
 
 def prose(seed, size=100):

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand.curation.words import fold, hash_words, words
@@ -18,7 +18,6 @@ def test_words(text, expected):
     assert words(text) == expected.encode().split()
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.text("ab1é ", max_size=30), min_size=1, max_size=5))
 def test_hashes_are_equal_where_words_are(texts):
     found = [word for text in texts for word in words(text)]

@@ -139,7 +139,7 @@ def test_optional_columns_and_uneven_json(save):
         ),
         ("a.parquet", "PAR1 and no more", "a.parquet: cannot be read as parquet"),
         ("a.xlsx", b"PK\x03\x04 and no more", "a.xlsx: is damaged or cut short"),
-        ("a.csv.gz", gzip.compress(b"text\nabc\n" * 99)[:-12], "a.csv.gz: is damaged or cut short"),
+        ("a.csv.gz", gzip.compress(b"text\nabc\n" * 99, mtime=0)[:-12], "a.csv.gz: is damaged or cut short"),
     ],
 )
 def test_bad_tables_get_one_line(save, name, content, message):
@@ -148,7 +148,7 @@ def test_bad_tables_get_one_line(save, name, content, message):
     assert str(caught.value).startswith(message)
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=list(HealthCheck))
 @given(st.lists(st.text('ab ,;|\t"\né', max_size=12), min_size=1, max_size=6), st.sampled_from(",;\t|"))
 def test_whatever_the_csv_module_writes_comes_back(save, texts, separator):
     path = save("a.csv", delimited([["id", "text"], *enumerate(texts)], separator))

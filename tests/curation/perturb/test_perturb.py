@@ -79,7 +79,7 @@ SENTENCES = st.lists(
 ).map(" ".join)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.sampled_from(sorted(PERTURBATIONS)), SENTENCES, SENTENCES, st.integers(0, 99))
 def test_offsets_follow_the_edits(attack, human, ai, seed):
     # Tildes mark the edges of the AI text, and no attack touches them.
@@ -90,7 +90,6 @@ def test_offsets_follow_the_edits(attack, human, ai, seed):
     assert result["boundary"] == result["text"].index("~")
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.text(min_size=1), st.sampled_from(["en", "zh", "de", "th"]))
 def test_edits_are_in_order_on_any_text(text, language):
     for perturb in PERTURBATIONS.values():

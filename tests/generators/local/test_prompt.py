@@ -8,7 +8,7 @@ PIECES = st.sampled_from(["<|end|>", "<|start|>", "<|", "end|>", "{{ 1 }}", "\uf
 
 
 @given(st.lists(PIECES).map("".join))
-@settings(derandomize=True, deadline=None, max_examples=50)
+@settings(max_examples=50)
 def test_a_users_text_stays_text(text):
     tokenizer = byte_tokenizer()
     tokens = prompt_tokens(tokenizer, [{"role": "user", "content": text}])
