@@ -102,11 +102,11 @@ def watch():
 class TwoNodes:
     def __init__(self, cluster, notes):
         self.cluster, self.notes, self.address = cluster, notes, cluster.address
-        self.second = self.add_node()
+        self.start_second()
 
-    def add_node(self):
+    def start_second(self):
         """Ray takes the GPU on trust. Nothing here needs a real one."""
-        return self.cluster.add_node(num_gpus=1, object_store_memory=STORE_BYTES)
+        self.second = self.cluster.add_node(num_gpus=1, object_store_memory=STORE_BYTES)
 
 
 @contextmanager

@@ -120,10 +120,11 @@ class TestOnTwoNodes:
         assert (done.returncode, done.stderr) == (0, "")
         assert json.loads(done.stdout)["digest"] == build(tmp_path / "here", ROWS[:20]).digest
 
-    def test_a_killed_node_changes_nothing(self, tmp_path, nodes, digest):
+    def test_a_killed_node_changes_nothing(self, request, tmp_path, nodes, digest):
         def kill_node():
             wait_for(lambda: node in nodes.notes.nodes("curate"))
             nodes.cluster.remove_node(nodes.second, allow_graceful=False)
+            request.addfinalizer(nodes.start_second)
 
         node = nodes.second.node_id
         nodes.notes.begin(both=["curate"], hold="curate", node=node)
