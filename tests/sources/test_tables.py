@@ -148,7 +148,7 @@ def test_bad_tables_get_one_line(save, name, content, message):
     assert str(caught.value).startswith(message)
 
 
-@settings(suppress_health_check=list(HealthCheck))
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(st.lists(st.text('ab ,;|\t"\né', max_size=12), min_size=1, max_size=6), st.sampled_from(",;\t|"))
 def test_whatever_the_csv_module_writes_comes_back(save, texts, separator):
     path = save("a.csv", delimited([["id", "text"], *enumerate(texts)], separator))
